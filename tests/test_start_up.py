@@ -44,7 +44,7 @@ def test_no_public_name_loads_a_heavy_library():
 def test_help_loads_no_heavy_library():
     show_help = """
 import contextlib, io
-from markovsgd.cli._main import main
+from markovsgd.cli import main
 with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()) as text:
     main(["--help"])
 assert "rank" in text.getvalue()
@@ -59,7 +59,7 @@ def test_the_cache_is_reused_until_an_inlined_function_changes(installation):
     assert "data saved" not in again
     assert again.endswith("1.5\n")
 
-    rules = installation / "problems" / "_optimizers.py"
+    rules = installation / "problems" / "optimizers.py"
     source = rules.read_text(encoding="utf-8")
     rules.write_text(source.replace("- numbers[0] *", "- 2 * numbers[0] *"), encoding="utf-8")
     assert python(SIMULATE, **place).endswith("3.0\n")

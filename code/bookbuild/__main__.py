@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from . import BuildError, exercises, lint, preview
-from .execute import Run
+from . import BuildError, preview
+from .checks import lint
 from .pages import PROFILES, Book, Page
+from .running import exercises
+from .running.execute import Run
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -41,8 +43,8 @@ def _book(book: Book, options: argparse.Namespace) -> list[str]:
 
 
 def _pdf(book: Book, options: argparse.Namespace) -> list[str]:
-    from .pdf import print_book
-    from .screenshots import find_browser
+    from .editions.pdf import print_book
+    from .site.screenshots import find_browser
 
     if find_browser() is None:
         return [
@@ -56,15 +58,15 @@ def _pdf(book: Book, options: argparse.Namespace) -> list[str]:
 
 
 def _student(book: Book, options: argparse.Namespace) -> list[str]:
-    from .handouts import student
+    from .editions.handouts import student
 
     print(f"The zip for students is {_shown(student(book, options.names, options.profile))}")
     return []
 
 
 def _lab(book: Book, options: argparse.Namespace) -> list[str]:
-    from .handouts import lab
-    from .notebooks import file_name
+    from .editions.handouts import lab
+    from .editions.notebooks import file_name
 
     folder = lab(book, options.names, options.profile)
     first = file_name(book.find(options.names[0]).name if options.names else book.names[0])
@@ -74,13 +76,13 @@ def _lab(book: Book, options: argparse.Namespace) -> list[str]:
 
 
 def _downloads(book: Book, options: argparse.Namespace) -> list[str]:
-    from .trial import try_downloads
+    from .checks.trial import try_downloads
 
     return try_downloads(book, options.names, fresh=options.fresh)
 
 
 def _check(book: Book, options: argparse.Namespace) -> list[str]:
-    from .sitecheck import check
+    from .checks.sitecheck import check
 
     return check(book)
 
@@ -109,7 +111,7 @@ def _chapter(book: Book, options: argparse.Namespace) -> list[str]:
 
 
 def _preview(book: Book, options: argparse.Namespace) -> list[str]:
-    from . import screenshots
+    from .site import screenshots
 
     page = book.find(options.name)
     faults, executed = [], None

@@ -13,10 +13,11 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ExtensionError
 
-from . import BuildError, stage
+from . import BuildError
 from .addresses import addresses_of
-from .notebooks import FOLDER, file_name
+from .editions.notebooks import FOLDER, file_name
 from .pages import Book
+from .site import stage
 
 RECORD = re.compile(r'<div class="record[^"]*" id="([\w-]+)"')
 # A subscript follows a one-letter symbol, which tells γ_t from simple_walk.

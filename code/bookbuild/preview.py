@@ -7,9 +7,10 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from . import BuildError, generated, stage
-from .execute import Run, load, records, save
+from . import BuildError
 from .pages import Book, Page
+from .running.execute import Run, load, records, save
+from .site import generated, stage
 
 SEEDS = 5
 FOREIGN_LABEL = re.compile(r"(?:target not found|undefined label): '([\w-]+)'")
@@ -53,7 +54,7 @@ def compare_seeds(run: Run) -> None:
 
 def render_alone(book: Book, page: Page, executed: NotebookNode | None) -> tuple[Path, list[str]]:
     """Render a page among stubs of those that it links to. Return its file and its warnings."""
-    from .render import render
+    from .site.render import render
 
     folder = folder_of(book, page)
     staged = folder / "stage"

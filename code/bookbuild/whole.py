@@ -16,21 +16,23 @@ from nbformat import NotebookNode
 from packaging.utils import canonicalize_name
 
 import markovsgd
-from markovsgd.files._datasets import locate, registry
+from markovsgd.datasets.registry import locate, registry
 from markovsgd.report._claims import NOT_CONFIRMED, Record
 
-from . import BuildError, execute, exercises, generated, ledger, stage
+from . import BuildError
 from .addresses import addresses_of
-from .execute import Run
-from .notebooks import FOLDER, write_folder
+from .editions.notebooks import FOLDER, write_folder
 from .pages import Book
+from .running import execute, exercises
+from .running.execute import Run
+from .site import generated, ledger, stage
 
 
 def build(
     book: Book, profile: str, *, jobs: int | None = None, solutions: bool = True
 ) -> list[str]:
     """Build the site, and return the faults that did not stop it from being built."""
-    from .render import render
+    from .site.render import render
 
     faults = prepare(book, profile, jobs=jobs, solutions=solutions)
     print("Rendering the pages.")

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from bookbuild import exercises, teaching
+from bookbuild.editions.plain import Contents, Converter
 from bookbuild.pages import Book
-from bookbuild.plain import Contents, Converter
+from bookbuild.running import exercises
+from bookbuild.site import teaching
 
 BOOK = Book(Path(__file__).parents[2])
 CHAPTERS = [page for page in map(BOOK.page, BOOK.names) if page.path.is_file() and page.is_notebook]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from markovsgd.cli._main import main
+from markovsgd.cli import main
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import markovsgd as ms
-from markovsgd.cli._main import main
+from markovsgd.cli import main
 
 VALUES = (20 + np.convolve(np.random.default_rng(0).standard_normal(600), [1, 1, 1])).round(2)
 

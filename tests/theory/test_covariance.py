@@ -7,8 +7,9 @@ import pytest
 from scipy import sparse
 
 import markovsgd as ms
-from markovsgd.theory import _laplacian, _poisson
-from markovsgd.theory._covariance import long_run_covariance
+from markovsgd.linalg import laplacian as _laplacian
+from markovsgd.theory import _poisson
+from markovsgd.theory.covariance import long_run_covariance
 
 
 def degrees(graph):

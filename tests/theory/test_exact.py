@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import markovsgd as ms
-from markovsgd.theory import _exact
+from markovsgd.theory import exact as _exact
 
 STEP = ms.PowerStep(1.0, 0.9)
 GENTLE = ms.PowerStep(0.3, 0.6)

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from scipy import sparse
 
-from .._checks import Floats
-from .._notices import notify
-from ..files._text import listed
-from ..sampling._base import Sampler
-from ..sampling._shuffles import random_reshuffle, single_shuffle
+from ..checks import Floats
+from ..notices import notify
+from ..samplers.base import Sampler
+from ..samplers.shuffles import random_reshuffle, single_shuffle
+from ..wording import listed
 from ._candidates import CANDIDATES, Candidate, size_of
 
 _LIST = CANDIDATES["iid"].needs

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._checks import Floats
-from ..sampling._base import Sampler
-from ..sampling._fastest_mixing import fastest_mixing
-from ..sampling._independent import iid
-from ..sampling._lifts import delayed_acceptance, neal_lift
-from ..sampling._metropolis import metropolis
-from ..sampling._modified_metropolis import modified_metropolis
-from ..sampling._most_efficient import most_efficient
-from ..sampling._non_backtracking import non_backtracking
-from ..sampling._self_repellent import self_repellent
-from ..sampling._simple_walk import simple_walk
+from ..checks import Floats
+from ..design.fastest_mixing import fastest_mixing
+from ..design.modified_metropolis import modified_metropolis
+from ..design.most_efficient import most_efficient
+from ..samplers.base import Sampler
+from ..samplers.independent import iid
+from ..samplers.lifts import delayed_acceptance, neal_lift
+from ..samplers.metropolis import metropolis
+from ..samplers.non_backtracking import non_backtracking
+from ..samplers.self_repellent import self_repellent
+from ..samplers.simple_walk import simple_walk
 
 LOCAL = "neighbours"
 _MOST_TURNS = 500_000

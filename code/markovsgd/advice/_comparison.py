@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from .._display import Rows, html_table, text_table
-from .._looks import KNOWN
-from ..files._text import listed, printable, quoted
+from ..samplers.looks import KNOWN
+from ..wording import Rows, html_table, listed, printable, quoted, text_table
 
 _NUMERIC = (0, 2, 3, 4)
 _GREEK = {

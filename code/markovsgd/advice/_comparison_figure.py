@@ -9,7 +9,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .._looks import KNOWN
+from ..samplers.looks import KNOWN
 
 # Journals refuse Type 3 fonts, and a fixed salt makes the same SVG each time.
 _SETTINGS: dict[Any, Any] = {"pdf.fonttype": 42, "svg.hashsalt": "markovsgd", "text.usetex": False}

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from markovsgd import __version__
-from markovsgd._notices import Notice
-from markovsgd.files._text import printable
+from markovsgd.notices import Notice
+
+from ..wording import printable
 
 # Each module has add_parser(subparsers), and imports the library only when its command runs.
 _COMMANDS = ("rank", "stream")

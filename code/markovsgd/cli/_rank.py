@@ -57,13 +57,13 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.plot is not None:
         _check_picture(Path(arguments.plot), [arguments.graph, arguments.values])
 
-    from ..files._graphs import read_graph
-    from ..files._tables import read_values
+    from ..readers.graphs import read_graph
+    from ..readers.tables import read_values
 
     graph = read_graph(arguments.graph, ends=arguments.ends, **file_options(arguments))
     values = None if arguments.values is None else read_values(arguments.values, graph, **options)
 
-    from ..advice._rank import rank
+    from ..advice.rank import rank
 
     ranking = rank(graph, values, exhaustive=arguments.exhaustive)
     if arguments.plot is not None:
@@ -96,9 +96,9 @@ def _check_picture(path: Path, inputs: list[str | None]) -> None:
 def _plot(ranking: Any, name: str, path: str) -> None:
     import warnings
 
-    from ..files._text import printable
     from ..report._plots import axes
     from ..report._ranking import draw_ranking
+    from ..wording import printable
 
     ax = axes(height=1.4 + 0.3 * len(ranking.samplers))
     draw_ranking(ax, ranking)

@@ -31,8 +31,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..advice._stream import advise_stream
-    from ..files._tables import read_table
+    from ..advice.stream import advise_stream
+    from ..readers.tables import read_table
 
     series = read_table(arguments.table, **file_options(arguments)).numbers(arguments.column)
     advice = advise_stream(series, level=arguments.level, allow_missing=True)
@@ -63,7 +63,7 @@ def _as_json(advice: Any) -> str:
 
 
 def _as_text(advice: Any) -> str:
-    from ..estimation._display import effective_size, in_context
+    from ..estimation.display import effective_size, in_context
 
     estimate = advice.estimate
     mean, interval = in_context(estimate.mean, *estimate.interval)

@@ -5,11 +5,11 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from .._checks import Floats
-from .._jit import kernel
-from ..problems._packs import load, prefetch, store
-from ..problems._projections import Projection
-from ..sampling._base import Positions
+from ..checks import Floats
+from ..compiled.jit import kernel
+from ..compiled.packs import load, prefetch, store
+from ..problems.projections import Projection
+from ..samplers.base import Positions
 
 Piece = Callable[..., Any]
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Floats
-from ..problems._base import Problem
-from ..problems._optimizers import Optimizer
-from ..problems._packs import aligned, padded
-from ..problems._projections import Projection
-from ..problems._steps import Step, step_sizes
-from ..sampling._base import Sampler, Stream
-from ..sampling._random import Keys
+from ..checks import Floats
+from ..compiled.packs import aligned, padded
+from ..compiled.random import Keys
+from ..problems.base import Problem
+from ..problems.optimizers import Optimizer
+from ..problems.projections import Projection
+from ..problems.steps import Step, step_sizes
+from ..samplers.base import Sampler, Stream
 from ._descent import MEMORY, SUM, THETA, Piece, descent_loop
 
 # Runs advance in groups, which share the work on γ_t, through blocks of draws. A block is long

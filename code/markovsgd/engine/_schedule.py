@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ..sampling._random import Keys
+from ..compiled.random import Keys
 from ._job import Job, Outcome, Worker
 
 # Every task of an executor carries a copy of the job, which puts a price on their number.

@@ -8,7 +8,7 @@ from typing import Any
 
 from cycler import cycler
 
-from .._looks import KNOWN
+from ..samplers.looks import KNOWN
 
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#A87900", "#332288", "#882255", "#555555"]
 MARKERS = "os^vD*PX"

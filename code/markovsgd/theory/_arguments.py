@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import finite_array
+from ..checks import finite_array
 
 
 def whole_numbers(values: ArrayLike, name: str, least: int = 0) -> NDArray[np.int64]:

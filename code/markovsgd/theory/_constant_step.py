@@ -11,11 +11,11 @@ and on a chain each series is one linear solve.
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from .._checks import Floats
-from ..sampling._chain import Chain
-from ..sampling._independent import Independent
-from ._covariance import second_moment
-from ._laplacian import NotConverged
+from ..checks import Floats
+from ..linalg.laplacian import NotConverged
+from ..samplers.chain import Chain
+from ..samplers.independent import Independent
+from .covariance import second_moment
 
 
 def stationary_covariance(

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._checks import Floats
-from .._jit import inlined, kernel
-from ..sampling._chain import Chain, pattern
-from ..sampling._graph import row_of_entries
-from ..sampling._non_backtracking import NonBacktracking
+from ..checks import Floats
+from ..compiled.jit import inlined, kernel
+from ..linalg.adjacency import row_of_entries
+from ..samplers.chain import Chain, pattern
+from ..samplers.non_backtracking import NonBacktracking
 
 
 class Block(NamedTuple):

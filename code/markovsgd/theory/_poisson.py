@@ -12,7 +12,8 @@ from scipy import sparse
 from scipy.linalg import solve_triangular
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from ..sampling._reduction import (
+from ..linalg.laplacian import Laplacian, NotConverged, laplacian_times
+from ..linalg.reduction import (
     DENSE_AS_LAST_RESORT,
     DENSE_STATES,
     dense_factors,
@@ -20,7 +21,6 @@ from ..sampling._reduction import (
     remove_cheap_states,
     sparse_factors,
 )
-from ._laplacian import Laplacian, NotConverged, laplacian_times
 
 _SMALL = 300
 _COLUMNS_AT_ONCE = 16

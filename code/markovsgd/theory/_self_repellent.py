@@ -12,10 +12,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from .._checks import Floats
-from ..sampling._chain import Chain
-from ._laplacian import NotConverged
-from ._mixing import symmetrised
+from ..checks import Floats
+from ..linalg.laplacian import NotConverged
+from ..samplers.chain import Chain
+from .mixing import symmetrised
 
 
 def repelled(base: Chain, repellence: float, c: Floats, base_covariance: Floats) -> Floats:

@@ -12,8 +12,8 @@ from itertools import permutations
 
 import numpy as np
 
-from .._checks import Floats
-from .._jit import inlined, kernel
+from ..checks import Floats
+from ..compiled.jit import inlined, kernel
 from ._moments import Block, Recursion, Settings
 
 

@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import hyp1f1
 
-from .._checks import Floats, vector
-from .._jit import kernel
-from ..problems._quadratic import StreamQuadratic
-from ..problems._steps import PowerStep, Step, step_sizes
-from ..sampling._base import Stream
-from ..sampling._uniform_stream import VARIANCE, UniformStream
+from ..checks import Floats, vector
+from ..compiled.jit import kernel
+from ..problems.quadratic import StreamQuadratic
+from ..problems.steps import PowerStep, Step, step_sizes
+from ..samplers.base import Stream
+from ..streams.uniform_stream import VARIANCE, UniformStream
 
 _ONE, _AHEAD, _VARIANCE, _SUM_AHEAD, _CROSS, _SUM_VARIANCE = range(6)
 _STEPS_AT_ONCE = 2**16

@@ -1,0 +1,1 @@
+"""Checks of the sources, of the built site and of its downloads."""

@@ -1,0 +1,141 @@
+"""Reads the built site as a visitor would, from disk and offline, and lists what is wrong."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from bs4 import BeautifulSoup
+
+from .. import BuildError
+from ..pages import Book
+from ..site.screenshots import PHONE, browser_tab, load, too_wide
+
+# What is left in the text when a formula, a role or a placeholder was not rendered.
+LEFT_OVER = r"""() => {
+    const article = document.querySelector("article.bd-article").cloneNode(true);
+    article.querySelectorAll("pre, code, mjx-container, script, style").forEach(n => n.remove());
+    const marks = /\\[(\[]|\\[a-zA-Z]{2,}|\$[^$\s\d][^$\n]*\$|\$\$|\{\{\w+\}\}|\{cite|^:::/gm;
+    return [...article.textContent.matchAll(marks)]
+        .map(match => match.input.slice(match.index, match.index + 40));
+}"""
+ROWS = "rows => rows.map(row => [row.dataset.paper, row.dataset.verdict, row.checkVisibility()])"
+NEXT_FRAME = "() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
+
+def check(book: Book) -> list[str]:
+    if not (book.site / "index.html").is_file():
+        raise BuildError("there is no site to check; run make book first")
+    faults, figures = list(in_the_files(book)), 0
+    with browser_tab() as (tab, seen):
+        for name in book.names:
+            load(tab, book.site / f"{name}.html", seen)
+            seen += [f"not rendered: {text!r}" for text in tab.evaluate(LEFT_OVER)]
+            for figure in tab.locator("figure[data-frames]").all():
+                seen += _live_figure(tab, figure)
+                figures += 1
+            if tab.locator(".ledger").count():
+                seen += _ledger(tab)
+            seen += _on_a_phone(tab)
+            faults += [f"{name}: {fault}" for fault in seen]
+            seen.clear()
+        faults += [f"search: {fault}" for fault in [*_search(book, tab), *seen]]
+    print(f"Checked {len(book.names)} pages, {figures} live figures and the search.")
+    return faults
+
+
+def in_the_files(book: Book) -> Iterator[str]:
+    """Links and anchors that lead nowhere, and images without alt text or captions."""
+    pages: dict[Any, Any] = {
+        path.resolve(): BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+        for path in book.site.rglob("*.html")
+        if "_static" not in path.relative_to(book.site).parts
+    }
+    anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
+    for path, page in pages.items():
+        name = path.relative_to(book.site.resolve()).with_suffix("").as_posix()
+        links = {tag.get("href") or tag.get("src") or "" for tag in page.select("[href], [src]")}
+        for link in sorted(links):
+            url = urlsplit(link)
+            target = (path.parent / unquote(url.path)).resolve() if url.path else path
+            if url.scheme or url.netloc:
+                continue
+            if not target.is_file():
+                yield f"{name}: broken link {link}"
+            elif url.fragment and unquote(url.fragment) not in anchors.get(target, ()):
+                yield f"{name}: broken anchor {link}"
+        for image in page.select("article img"):
+            alt = image.get("alt", "").strip()
+            if not alt or alt.endswith(".png"):
+                yield f"{name}: an image has no alt text"
+            elif not image.find_parent("figure"):
+                yield f"{name}: an image has no caption"
+
+
+def _live_figure(tab: Any, figure: Any) -> Iterator[str]:
+    controls = figure.locator("input[type=range], input:checked")
+    if not controls.count():
+        yield "a slider was not drawn"
+        return
+    control, label = controls.first, figure.locator(".controls :is(label, legend)").first
+
+    def drawing() -> str:
+        return re.sub(r"slider-clip-\d+", "", figure.locator(".live .panels").inner_html())
+
+    tab.evaluate(NEXT_FRAME)
+    control.focus()
+    before, changed = drawing(), False
+    for key in ("ArrowRight", "ArrowLeft", "ArrowLeft"):
+        tab.keyboard.press(key)
+        if changed := drawing() != before:
+            break
+    if not changed:
+        yield f"the arrow keys do not change the figure with {label.inner_text()!r}"
+    if (button := figure.locator(".controls button")).count():
+        control.press("Home")
+        first = drawing()
+        button.press("Enter")
+        tab.wait_for_timeout(500)
+        if drawing() == first:
+            yield "Play does not play"
+        control.press("End")
+        if button.inner_text() != "Play":
+            yield "moving the slider does not stop Play"
+
+
+def _ledger(tab: Any) -> Iterator[str]:
+    for place, name in enumerate(("paper", "verdict")):
+        buttons = tab.locator(f".ledger-filters input[name={name}]").all()
+        # The first button is "all", which comes last so as to clear the filter.
+        for button in reversed(buttons):
+            button.press("Space")
+            value = button.get_attribute("value")
+            rows = tab.locator(".ledger > li").evaluate_all(ROWS)
+            if any(row[2] != (value in ("", row[place])) for row in rows):
+                yield f"the filter {name} = {value or 'all'} shows the wrong claims"
+
+
+def _on_a_phone(tab: Any) -> Iterator[str]:
+    size = tab.viewport_size
+    tab.set_viewport_size(size | {"width": PHONE})
+    tab.evaluate("document.querySelectorAll('article details').forEach(d => d.open = true)")
+    tab.evaluate(NEXT_FRAME)
+    if too_wide(tab):
+        yield "the page is wider than a phone"
+    tab.goto("about:blank")
+    tab.set_viewport_size(size)
+
+
+def _search(book: Book, tab: Any) -> Iterator[str]:
+    """The longest word of a chapter's title must find the chapter."""
+    page = next(filter(lambda page: page.is_notebook, map(book.page, book.names[1:])), None)
+    page = page or book.page(book.names[0])
+    word = max(re.findall(r"[A-Za-z]+", page.title), key=len)
+    tab.goto(f"{(book.site / 'search.html').resolve().as_uri()}?q={word}")
+    finished = "/finished|did not match/.test(document.querySelector('.search-summary')?.innerText)"
+    try:
+        tab.wait_for_function(finished, timeout=120_000)
+    except Exception:
+        yield "it never finishes"
+    if not tab.locator(f"#search-results a[href*='{page.name}.html']").count():
+        yield f"{word!r} does not find {page.name}"

@@ -1,0 +1,1 @@
+"""The other editions: notebooks, handouts and the PDF."""

@@ -1,0 +1,1 @@
+"""Running chapters through papermill, and keeping what they record."""

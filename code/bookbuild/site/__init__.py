@@ -1,0 +1,1 @@
+"""The web site: staged pages, generated sections and the Sphinx build."""

@@ -1,0 +1,43 @@
+"""The parts of the errata page, from the errata and typos that the chapters recorded."""
+
+from collections import Counter
+
+from markovsgd.report._claims import GRADES, Record, erratum_html
+from markovsgd.report._text import anchor, rich_html
+
+from ..pages import Book, Page
+from .ledger import address, raw
+
+OUTCOMES = {
+    "holds": ("holds as printed", "hold as printed"),
+    "corrected": ("holds after a correction", "hold after a correction"),
+    "differs": ("differs", "differ"),
+    "underspecified": ("is underspecified", "are underspecified"),
+    "inconclusive": ("is inconclusive", "are inconclusive"),
+}
+
+
+def survivors(paper: str, claims: list[Record]) -> str:
+    counts = Counter(claim["verdict"] for claim in claims if claim["id"][0] == paper)
+    parts = [f"{counts[v]} {OUTCOMES[v][counts[v] > 1]}" for v in OUTCOMES if counts[v]]
+    if not parts:
+        return "No claim of this paper was checked."
+    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"Of the {counts.total()} claims that we check, {listed}."
+
+
+def entries(book: Book, page: Page, paper: str, records: list[Record]) -> str:
+    """A paper's errata, the gravest first, and then its typos."""
+    sections = []
+    for grade, heading in [*GRADES.items(), (None, "Typos")]:
+        slips = [r for r in records if r.get("paper") == paper and r.get("grade") == grade]
+        if slips:
+            sections += [f"### {heading}", *(raw(_entry(book, page, slip)) for slip in slips)]
+    return "\n\n".join(sections)
+
+
+def _entry(book: Book, page: Page, slip: Record) -> str:
+    lead = "See it in" if slip["kind"] == "typo" else "The counter-example is in"
+    title = rich_html(book.page(slip["chapter"]).title)
+    footer = f'<p class="record-note">{lead} <a href="{address(page, slip)}">{title}</a></p>'
+    return erratum_html(slip | {"anchor": anchor(slip["chapter"], slip["anchor"])}, footer)

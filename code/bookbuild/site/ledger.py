@@ -1,0 +1,121 @@
+"""The parts of "Results at a glance", from the claims that the chapters recorded."""
+
+import posixpath
+import re
+from collections import Counter
+
+import yaml
+
+from markovsgd.report._claims import PAPERS, VERDICTS, Record, badge
+from markovsgd.report._text import plain_html, rich_html
+
+from ..pages import Book, Page
+from .stage import as_markdown
+
+
+def raw(markup: str) -> str:
+    return "```{raw} html\n" + " ".join(markup.splitlines()) + "\n```"
+
+
+def address(page: Page, record: Record) -> str:
+    """The link from a page to the cell that made a record."""
+    path = posixpath.relpath(record["chapter"], posixpath.dirname(page.name) or ".")
+    return f"{path}.html#{record['anchor']}"
+
+
+def tally(claims: list[Record]) -> str:
+    counts = Counter((claim["id"][0], claim["verdict"]) for claim in claims)
+    head = "".join(f"<th>{name}</th>" for name in ["Verdict", *PAPERS.values()])
+    body = "".join(
+        f"<tr><td>{badge(verdict)} {meaning}</td>"
+        + "".join(f"<td>{counts[paper, verdict] or '–'}</td>" for paper in PAPERS)
+        + "</tr>"
+        for verdict, meaning in VERDICTS.items()
+    )
+    return raw(f'<table class="tally"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>')
+
+
+def this_build(claims: list[Record]) -> str:
+    checks = sum(len(claim["evidence"]) for claim in claims)
+    full = any(claim["profile"] == "full" for claim in claims)
+    sizes = "at the papers' sizes" if full else "at the reduced sizes of the quick profile"
+    return f"This build ran {checks} checks on {len(claims)} claims, {sizes}."
+
+
+def rows(book: Book, page: Page, claims: list[Record]) -> str:
+    """The list of claims, with filters that ``ledger.js`` reveals."""
+    filters = (
+        _choices("paper", "Paper", PAPERS)
+        + _choices("verdict", "Verdict", {verdict: verdict for verdict in VERDICTS})
+        + '<input type="search" name="words" aria-label="Words to find in the claims" '
+        'placeholder="Find, as in Figure 5 or shuffling"><output aria-live="polite"></output>'
+    )
+    entries = "".join(_row(book, page, claim) for claim in claims)
+    return raw(
+        f'<form class="ledger-filters" hidden>{filters}</form><ul class="ledger">{entries}</ul>'
+    )
+
+
+def index(book: Book, claims: list[Record]) -> str:
+    """Each numbered item of the papers, with links to the claims that cover it."""
+    sections = []
+    for paper, items in _items(book).items():
+        lines = [f"### {PAPERS[paper]}", "", "| Item | Verdicts |", "|---|---|"]
+        for item in items:
+            links = (
+                f"[`{claim['id']}`](#{claim['anchor']}) {claim['verdict']}"
+                for claim in _covering(paper, item, claims)
+            )
+            lines.append(f"| {as_markdown(item)} | {'; '.join(links) or 'none'} |")
+        sections.append("\n".join(lines))
+    return "\n\n".join(sections)
+
+
+def uncovered(book: Book, claims: list[Record]) -> list[str]:
+    return [
+        f"no claim covers {item} of {PAPERS[paper]}, which book/numbered-items.yml lists; "
+        "add it to the covers of the claim that tests it"
+        for paper, items in _items(book).items()
+        for item in items
+        if not _covering(paper, item, claims)
+    ]
+
+
+def _items(book: Book) -> dict[str, list[str]]:
+    path = book.sources / "numbered-items.yml"
+    return yaml.safe_load(path.read_text(encoding="utf-8")) if path.is_file() else {}
+
+
+def _covering(paper: str, item: str, claims: list[Record]) -> list[Record]:
+    """A part of an item, as in "Figure 3 (left)", covers it."""
+    pattern = re.compile(re.escape(item) + r"(?![\d.])")
+    return [c for c in claims if c["id"][0] == paper and any(map(pattern.match, c["covers"]))]
+
+
+def _choices(name: str, title: str, choices: dict[str, str]) -> str:
+    buttons = "".join(
+        f'<label><input type="radio" name="{name}" value="{value}"{"" if value else " checked"}>'
+        f"{text}</label>"
+        for value, text in {"": "all", **choices}.items()
+    )
+    return f"<fieldset><legend>{title}</legend>{buttons}</fieldset>"
+
+
+def _row(book: Book, page: Page, claim: Record) -> str:
+    paper = claim["id"][0]
+    title = plain_html(", ".join([PAPERS[paper], *claim["covers"]]))
+    remarks = [rich_html(claim["note"])] if claim["note"] else []
+    if claim["inferred"]:
+        remarks.append("The statement is inferred.")
+    if claim["data"]:
+        remarks.append(f"Data: {plain_html(claim['data'].removesuffix('.'))}.")
+    count = len(claim["evidence"])
+    chapter = rich_html(book.page(claim["chapter"]).title)
+    remarks.append(f"{count} check{'s' * (count > 1)} in <cite>{chapter}</cite>")
+    return (
+        f'<li data-paper="{paper}" data-verdict="{claim["verdict"]}">'
+        f'<p class="record-head">{badge(claim["verdict"])} '
+        f'<a href="{address(page, claim)}">{title}</a> <code>{claim["id"]}</code></p>'
+        f"<p>{rich_html(claim['statement'])}</p>"
+        f'<p class="record-note">{" ".join(remarks)}</p></li>'
+    )

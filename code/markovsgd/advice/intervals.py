@@ -1,0 +1,184 @@
+"""Confidence intervals for the parameters from a single run of SGD on dependent data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, some, whole_number
+from ..engine.simulate import simulate
+from ..estimation.covariance import FEWEST_ROWS, Column, analyse, check_level
+from ..estimation.display import effective_size, in_context
+from ..notices import notify
+from ..problems.base import Problem, check_pair, is_positive_definite
+from ..problems.custom import CustomProblem
+from ..problems.quadratic import Quadratic
+from ..problems.steps import Step
+from ..samplers.base import Sampler, Stream, sample
+from ..samplers.shuffles import Shuffle, single_shuffle
+from ..wording import html_notes, html_table
+
+# A centre that is off by this many standard errors lowers 95% coverage to 92%.
+TOLERATED_SHIFT = 0.5
+
+DOUBTS = {
+    "short": "The run is too short for the dependence of the gradients, so the intervals of "
+    "parameters {} may be too narrow.",
+    "trend": "The gradients drift during the run, so parameters {} may have no fixed true value.",
+    "zero": "The gradient noise in parameters {} cancels over time, so their error is not normal "
+    "and their intervals are only a guide.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """The result of :func:`sgd_interval`, which describes its attributes."""
+
+    estimate: Floats
+    interval: tuple[Floats, Floats]
+    stderr: Floats
+    covariance: Floats
+    ess: Floats
+    averaged: Floats
+    level: float
+    warnings: tuple[str, ...]
+
+    def _repr_html_(self) -> str:
+        columns = zip(self.estimate, *self.interval, self.stderr, self.ess, strict=True)
+        rows = [
+            [f"θ[{k}]", *in_context(value, low, high), f"{stderr:.2g}", effective_size(ess)]
+            for k, (value, low, high, stderr, ess) in enumerate(columns)
+        ]
+        head = ["", "estimate", f"{100 * self.level:g}% interval", "standard error"]
+        return html_table("", [[*head, "effective samples"], *rows]) + html_notes(self.warnings)
+
+
+def sgd_interval(
+    problem: Problem,
+    sampler: Sampler | Stream | None,
+    step: Step,
+    steps: int | None = None,
+    seed: int = 0,
+    *,
+    level: float = 0.95,
+    newton: bool = True,
+    theta0: ArrayLike | None = None,
+) -> Intervals:
+    """Run SGD once, and give a confidence interval for each parameter from that run alone.
+
+    The mean θ̄ of T iterates has covariance about H⁻¹ Σ H⁻¹ / T (equation (21) of Hu, Doshi and
+    Eun, 2022). H is estimated from the data that the run visited, and Σ by
+    :func:`estimate_covariance` from their gradients in the order of the visits. Neither the
+    minimiser nor the transition matrix is used. Memory grows as T × d.
+
+    Parameters
+    ----------
+    sampler
+        A walk or a stream; or None for one pass over the problem's rows in their recorded order.
+        The intervals are then for the process that produced the rows.
+    step, steps, seed, theta0
+        As in :func:`simulate`. With None as the sampler, ``steps`` defaults to the number of rows.
+    level
+        The confidence level of each interval, taken singly.
+    newton
+        Centre the intervals on θ̄ − H⁻¹ḡ, where ḡ is the mean gradient at θ̄ over the visits. This
+        one Newton step removes the bias that the start and the step size leave in θ̄. With False
+        the centre is θ̄ itself, which needs a much longer run.
+
+    Returns
+    -------
+    Intervals
+        ``estimate``, ``stderr``, ``ess``, ``averaged`` (θ̄) and the two ends of ``interval`` have
+        shape (d,). ``covariance`` estimates H⁻¹ Σ H⁻¹, as ``predict``'s ``averaged_covariance``
+        gives it exactly. ``warnings`` holds the doubts, each also issued as a ``Notice``.
+
+    Examples
+    --------
+    The mean label of the karate club's members is 16.5.
+
+    >>> import markovsgd as ms, networkx as nx
+    >>> walk = ms.simple_walk(nx.karate_club_graph())
+    >>> fit = ms.sgd_interval(ms.Quadratic(1.0, range(34)), walk, ms.PowerStep(0.5, 0.6), 100_000)
+    >>> bool(abs(fit.estimate[0] - 16.5) < 4.5 * fit.stderr[0] < 0.5)
+    True
+    """
+    check_level(level)
+    sampler, steps = _plan(problem, sampler, steps)
+    options: dict[str, Any] = {"theta0": theta0, "target": 0, "times": [steps]}
+    averaged = simulate(problem, sampler, step, steps, 1, seed, 1, **options).averaged[0]
+    if not np.all(np.abs(averaged) < 1e100):
+        raise ValueError("SGD diverged, so there is no interval. Use a smaller step.")
+    visits = _visits(problem, sampler, sample(sampler, steps, seed))
+    corrected = averaged - _influences(averaged, *visits).mean(axis=0)
+    estimate, columns = analyse(_influences(corrected, *visits), level, allow_missing=False)
+
+    centre = corrected if newton else averaged
+    half = (estimate.interval[1] - estimate.interval[0]) / 2
+    stderr = np.sqrt(np.diag(estimate.covariance) / steps)
+    shift = np.abs(centre - (corrected - estimate.mean))
+    warnings = _doubts(columns, shift > TOLERATED_SHIFT * stderr + 1e-12 * np.abs(centre))
+    for text in warnings:
+        notify(text)
+    interval = (centre - half, centre + half)
+    return Intervals(
+        centre, interval, stderr, estimate.covariance, estimate.ess, averaged, level, warnings
+    )
+
+
+def _plan(problem: Problem, sampler: Any, steps: int | None) -> tuple[Sampler | Stream, int]:
+    if sampler is None:
+        if isinstance(problem, Problem) and problem.size is None:
+            raise ValueError("This problem has no rows of its own: give it a stream to read.")
+        rows = problem.size if isinstance(problem, Problem) and problem.size else 1
+        sampler = single_shuffle(rows, order=np.arange(rows))
+    check_pair(problem, sampler)
+    if isinstance(sampler, Shuffle):
+        rows = len(sampler.labels)
+        steps = rows if steps is None else whole_number(steps, "steps")
+        if getattr(sampler, "_order", None) is None or steps > rows:
+            raise ValueError(
+                "Shuffling or repeating a table hides its dependence and adds no information, so "
+                "it gives no interval. Pass None as the sampler, and leave steps out, for one "
+                "pass in the recorded order."
+            )
+    return sampler, whole_number(steps, "steps (the number of rows read)", least=FEWEST_ROWS)
+
+
+def _visits(problem: Any, sampler: Sampler | Stream, draws: Any) -> tuple[Problem, Any, Floats]:
+    """A finite problem, the positions that the run visited in it, and the weights of its rows."""
+    if isinstance(sampler, Sampler):
+        return problem, draws, sampler._weights()
+    finite: Problem
+    if isinstance(problem, CustomProblem):
+        finite = CustomProblem(problem._source.gradient, draws, dimension=problem.dimension)
+    else:
+        finite = Quadratic(2 * problem.A, 2 * draws @ problem.A)
+    return finite, np.arange(len(draws)), np.ones(len(draws))
+
+
+def _influences(theta: Floats, problem: Problem, positions: Any, weights: Floats) -> Floats:
+    """H⁻¹ times each visit's weighted gradient. Their mean is the Newton step from θ."""
+    shares = weights * np.bincount(positions, minlength=len(weights)) / len(positions)
+    hessian = problem._mean_hessian(theta, shares) * shares.sum()
+    if not is_positive_definite(hessian):
+        raise ValueError(
+            "The loss has no unique minimum near the end of the run, so there is no interval. "
+            "Remove collinear features or add a ridge; or run longer, or change the step."
+        )
+    return np.linalg.solve(hessian, problem.gradients(theta).T * weights).T[positions]
+
+
+def _doubts(columns: list[Column], unsettled: np.ndarray) -> tuple[str, ...]:
+    warnings = [
+        text.format(some(found))
+        for kind, text in DOUBTS.items()
+        if (found := [k for k, column in enumerate(columns) if kind in column.doubts])
+    ]
+    if unsettled.any():
+        warnings.append(
+            f"SGD has not settled: parameters {some(np.flatnonzero(unsettled).tolist())} are more "
+            "than half a standard error from the best fit to the data visited, so their intervals "
+            "are off centre. Run longer, tune the step or start closer."
+        )
+    return tuple(warnings)

@@ -1,0 +1,182 @@
+"""A batch size and a subsampling period for SGD on one recorded stream."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft
+
+from ..estimation.covariance import Column, Estimate, analyse
+from ..estimation.patterns import find_seasons
+from ..notices import notify
+from ..wording import html_notes
+
+# A batch should show this share of the long-run variance; the rest leaks between batches.
+CAPTURED = 0.8
+NEGLIGIBLE_CORRELATION = 0.1
+FEWEST_UPDATES = 10
+# A longer season has so many phases that skipping some of them does no harm.
+LONGEST_AVOIDED = 200
+
+Suggestion = tuple[int, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    """The result of :func:`advise_stream`, which describes its attributes."""
+
+    estimate: Estimate
+    batch: int
+    batch_reason: str
+    period: int
+    period_reason: str
+
+    def _repr_html_(self) -> str:
+        notes = [
+            f"Batch size {self.batch:,}. {self.batch_reason}",
+            f"Subsampling period {self.period:,}. {self.period_reason}",
+        ]
+        return self.estimate._repr_html_() + html_notes(notes)
+
+
+def advise_stream(x: ArrayLike, *, level: float = 0.95, allow_missing: bool = False) -> Advice:
+    """Suggest a batch size and a subsampling period for SGD on a stream, with the reasons.
+
+    The two are alternatives, after Corollaries 5.3 and 4.1 of Ma et al. (2022), with correlations
+    in place of the mixing coefficient, which one recording does not reveal. The batch size is the
+    least B whose sums have variance at least 0.8 B Σ, so that successive batches are nearly
+    uncorrelated, but at most √T. The period is the least lag at which the correlation is at most
+    0.1. A long batch holds whole seasons, and the period shares no factor with a short season.
+
+    Parameters
+    ----------
+    x : array of shape (T,) or (T, d)
+        The stream, or better its gradients at a rough fit. The most dependent column decides.
+    level, allow_missing
+        As in :func:`estimate_covariance`.
+
+    Returns
+    -------
+    Advice
+        ``batch`` and ``period`` are the numbers, ``batch_reason`` and ``period_reason`` explain
+        them, and ``estimate`` is the result of :func:`estimate_covariance`.
+
+    Examples
+    --------
+    Sums of three neighbouring independent values are uncorrelated from lag 3 on.
+
+    >>> import numpy as np
+    >>> import markovsgd as ms
+    >>> noise = np.random.default_rng(0).standard_normal(100_000)
+    >>> advice = ms.advise_stream(np.convolve(noise, np.ones(3)))
+    >>> advice.period
+    3
+    >>> print(advice.period_reason)
+    The correlation falls to 0.1 by lag 3. Skipping discards 2 of every 3 rows, ...
+    """
+    estimate, columns = analyse(x, level, allow_missing)
+    for text in estimate.warnings:
+        notify(text)
+    dependent = [column for column in columns if CAPTURED * column.long_run > column.variance]
+    if not dependent:
+        return Advice(estimate, *_nothing_to_gain(columns))
+    lags = [(column, _autocovariance(column)) for column in dependent]
+    seasons = [season for column in columns for season in _short_seasons(column)]
+    batch = max(_batch(column, covariance) for column, covariance in lags)
+    period = max((_period(*pair, seasons) for pair in lags), key=lambda found: found[0])
+    return Advice(estimate, *batch, *period)
+
+
+def _nothing_to_gain(columns: list[Column]) -> tuple[int, str, int, str]:
+    keep = "Keep every row: skipping would lose data and gain nothing."
+    season = max((round(column.seasons[0]) for column in columns if column.seasons), default=0)
+    if 0 < season * FEWEST_UPDATES <= len(columns[0].centred):
+        batch = "A batch of one whole season averages the season out, so no update follows it."
+        return season, batch, 1, f"{keep} It could also lock on to one phase of the season."
+    varying = [column for column in columns if column.variance]
+    if not varying:
+        cause = "The rows do not vary"
+    elif all(column.long_run < CAPTURED * column.variance for column in varying):
+        cause = "The rows' errors cancel, which makes them better than independent rows"
+    else:
+        cause = "The rows are worth about as much as independent ones"
+    return 1, f"{cause}, so their order gives no reason to batch.", 1, keep
+
+
+def _short_seasons(column: Column) -> list[int]:
+    """The strongest season of the values, and that of their absolute values.
+
+    At a good fit the gradient of a seasonal feature has no season in its mean, only in its size.
+    """
+    sizes = np.abs(column.centred)
+    padded = np.pad(sizes - sizes.mean(), (0, fft.next_fast_len(len(sizes)) - len(sizes)))
+    found = column.seasons[:1] + (find_seasons(padded)[:1] if padded.any() else [])
+    return [int(season) for season in found if season.is_integer() and season <= LONGEST_AVOIDED]
+
+
+def _autocovariance(column: Column) -> np.ndarray:
+    """c(0), c(1), … up to the longest lag that leaves a few updates, over the pairs present."""
+    rows = len(column.centred)
+    size = fft.next_fast_len(rows + rows // FEWEST_UPDATES + 1, real=True)
+    products = fft.irfft(np.abs(fft.rfft(column.centred, size)) ** 2, size)
+    return products[: rows // FEWEST_UPDATES + 1] / column.observed
+
+
+def _batch(column: Column, covariance: np.ndarray) -> Suggestion:
+    # Corollary 5.3 of Ma et al. balances the batch against the number of updates, at √T each.
+    covariance = covariance[: math.isqrt(len(column.centred)) + 1]
+    sizes = np.arange(1, len(covariance))
+    # Var(x_1 + … + x_B) / B = c(0) + 2 Σ (1 − k/B) c(k), for every B at once.
+    shown = np.cumsum(2 * np.cumsum(covariance) - covariance[0])[:-1] / sizes
+    # Σ is taken a standard error low, or its noise would send the batch far along a flat curve.
+    slack = min(math.sqrt(2 / column.freedom), 0.25)
+    enough = shown >= CAPTURED * column.long_run * (1 - slack)
+    if not enough.any():
+        batch = int(sizes[-1])
+        if column.seasons and column.seasons[0] <= batch:
+            batch = round(batch // column.seasons[0] * column.seasons[0])
+        return batch, (
+            "The dependence reaches further than this, so successive batches are still "
+            "correlated; but a larger batch would leave too few updates to converge."
+        )
+    batch = int(sizes[enough.argmax()])
+    if batch == 1:
+        return 1, "The dependence is too faint, or too uncertain, to call for batches."
+    reason = (
+        f"The sum of {batch:,} rows shows about {CAPTURED:.0%} of the long-run variance, so "
+        "successive batches are nearly uncorrelated, and no row is wasted."
+    )
+    if column.seasons:
+        whole = round(math.ceil(batch / column.seasons[0]) * column.seasons[0])
+        if batch < whole <= min(2 * batch, sizes[-1]):
+            batch, reason = whole, f"{reason} It is rounded up to hold whole seasons."
+    return batch, f"{reason} Expect fewer updates than tuned plain SGD, not a smaller error."
+
+
+def _period(column: Column, covariance: np.ndarray, seasons: list[int]) -> Suggestion:
+    faded = covariance[1:] <= NEGLIGIBLE_CORRELATION * covariance[0]
+    period = int(faded.argmax()) + 1 if faded.any() else len(faded)
+    if period == 1 and faded.any():
+        return 1, (
+            "Keep every row: neighbours are barely correlated. The dependence is spread thinly "
+            "over longer lags, where skipping rows does little against it."
+        )
+    if faded.any():
+        reason = f"The correlation falls to {NEGLIGIBLE_CORRELATION:g} by lag {period:,}."
+    else:
+        reason = (
+            f"This is about the longest period that leaves {FEWEST_UPDATES} updates, and the "
+            "rows kept are still correlated."
+        )
+    least = period
+    while math.gcd(period, math.prod(seasons)) > 1:
+        period += 1
+    if period > least:
+        reason += (
+            " The period is raised to share no factor with the season, or it would miss phases."
+        )
+    return period, (
+        f"{reason} Skipping discards {period - 1:,} of every {period:,} rows, so do it, in place "
+        "of batching, only if a gradient costs much more than a row."
+    )

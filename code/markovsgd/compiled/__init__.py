@@ -1,0 +1,1 @@
+"""What compiled loops are made of: the jit, packs of four floats, and random numbers."""

@@ -1,0 +1,91 @@
+"""The papers' graphs, chains and datasets.
+
+Nothing here uses the network except :func:`download`. Where a dataset is absent,
+:func:`load` gives a stand-in and says so.
+"""
+
+import json
+import tomllib
+from fractions import Fraction
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from ..samplers.chain import Chain
+from ._download import download
+from ._features import node_features
+from ._resources import data_file
+from .registry import Dataset, load
+
+__all__ = [
+    "Dataset",
+    "download",
+    "load",
+    "node_features",
+    "printed_chain",
+    "printed_graph",
+    "recorded_network_runs",
+]
+
+
+def printed_graph(graph: str) -> nx.Graph:
+    """Graph ``"G1"`` or ``"G2"`` of Hu, Doshi and Eun, with nodes 1, 2, … in order.
+
+    The edges are read off the matrices (59) and (60) of their supplement.
+
+    Examples
+    --------
+    >>> from markovsgd import datasets
+    >>> print(datasets.printed_graph("G1"))
+    Graph with 8 nodes and 10 edges
+    """
+    P = _printed_matrix(graph, "metropolis")
+    result = nx.empty_graph(range(1, len(P) + 1))
+    result.add_edges_from((np.argwhere(np.triu(P, 1)) + 1).tolist())
+    return result
+
+
+def printed_chain(graph: str, chain: str) -> Chain:
+    """A chain as printed in (59) or (60) of Hu, Doshi and Eun's supplement, rounding included.
+
+    Parameters
+    ----------
+    graph
+        ``"G1"`` or ``"G2"``.
+    chain
+        ``"metropolis"``, ``"modified_metropolis"`` or ``"fastest_mixing"``. Each matrix is
+        symmetric, so its stationary law is uniform.
+
+    Examples
+    --------
+    >>> from markovsgd import datasets
+    >>> datasets.printed_chain("G2", "fastest_mixing").matrix.toarray()[0]
+    array([0.09, 0.25, 0.33, 0.08, 0.25])
+    """
+    P = _printed_matrix(graph, chain)
+    n = len(P)
+    return Chain(P, labels=range(1, n + 1), stationary=np.full(n, 1 / n), name=chain)
+
+
+def recorded_network_runs() -> dict[str, Any]:
+    """The book's long recording of the network of Ma et al. (2022, §6.2), trained on MNIST.
+
+    It holds the loss curves, with the command, seeds and versions that made them.
+
+    Examples
+    --------
+    >>> from markovsgd import datasets
+    >>> datasets.recorded_network_runs()["command"]
+    'python -m bookbuild.record_network ...'
+    """
+    return json.loads(data_file("network-runs.json").read_text(encoding="utf-8"))
+
+
+def _printed_matrix(graph: str, chain: str) -> np.ndarray:
+    found: Any = tomllib.loads(data_file("printed-chains.toml").read_text(encoding="utf-8"))
+    for kind, key in ("graph", graph), ("chain", chain):
+        if key not in found:
+            raise ValueError(f"The paper prints no {kind} {key!r}. Choose from {', '.join(found)}.")
+        found = found[key]
+    return np.array([[Fraction(cell) for cell in row.split()] for row in found.splitlines()], float)

@@ -1,0 +1,1 @@
+"""Chains that are optimised for a graph."""

@@ -1,0 +1,148 @@
+"""The symmetric chain on a graph that estimates the mean of given values best.
+
+Let c be the centred values and L = B diag(w) Bᵀ, so that tr Σ = (2 tr cᵀL⁺c − ‖c‖²)/n. By
+Thomson's principle, tr cᵀL⁺c is the least energy Σ_e ‖q_e‖²/w_e of a flow q with Bq = c. That
+energy is convex in q and w together, so one cone programme finds the best of both.
+"""
+
+import contextlib
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from ..checks import node_values, real_number
+from ..linalg.adjacency import adjacency
+from ..notices import notify
+from ..samplers.chain import Chain
+from ._edge_weights import Edges, SymmetricChain
+
+TOLERANCE = 1e-5  # of the energy, between the answer and a bound on every rival
+
+
+def most_efficient(graph: Any, f: Any, *, floor: float = 0.01) -> Chain:
+    """The reversible chain with a uniform stationary law that has the least variance for f.
+
+    It solves a second-order cone programme, in cvxpy::
+
+        minimise tr Σ_P(f)  over symmetric stochastic P with P_ij = 0 off the edges, i ≠ j,
+                            and P_ij ≥ floor / max(d_i, d_j) on them.
+
+    A dual bound confirms that tr Σ + tr Var(f) is within a factor 1 + 1e-5 of the least.
+
+    The chain is made for this f and can be very poor for another. For SGD, f is the gradients
+    at the minimiser, which are unknown in advance, so the chain is a benchmark. To minimise
+    the limit of the averaged iterate's error, pass the gradients times H⁻¹; for the last
+    iterate, times H^(−1/2).
+
+    Parameters
+    ----------
+    graph : networkx.Graph or sparse adjacency matrix
+        Connected and undirected. Edge weights are ignored.
+    f : array of shape (n,) or (n, d), or a dict by label
+        The values at the nodes. Their scale and offset do not matter.
+    floor : float in (0, 1]
+        Each edge keeps at least this share of its weight in the Metropolis walk. Without a
+        floor the optimum often cuts the graph in pieces. It raises tr Σ + tr Var(f) by a factor
+        of at most 1/(1 − floor).
+
+    Examples
+    --------
+    >>> import markovsgd as ms, networkx as nx
+    >>> graph = nx.karate_club_graph()
+    >>> degree = dict(graph.degree)
+    >>> best = ms.most_efficient(graph, degree)
+    >>> round(ms.asymptotic_covariance(best, degree), 1)
+    9.5
+    >>> round(ms.asymptotic_covariance(ms.metropolis(graph), degree), 1)
+    39.8
+    """
+    floor = real_number(floor, "floor")
+    if not 0 < floor <= 1:
+        raise ValueError(
+            f"floor must be above 0, which keeps the chain irreducible, and at most 1, "
+            f"not {floor!r}."
+        )
+    links, labels = adjacency(graph)
+    edges = Edges(links)
+    values = node_values(f, labels).reshape(edges.n, -1)
+    weights = edges.metropolis()
+    if (values == values[0]).all():
+        notify("f is constant, so every chain has variance 0. The Metropolis weights are kept.")
+    else:
+        weights = _solve(edges, _standardised(values), floor)
+    return SymmetricChain(edges, weights, labels, "most_efficient")
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    """Centred values of moderate size, rotated into as few columns as they need."""
+    c = values / 2 - values[0] / 2  # exact under a large offset, and cannot overflow
+    c /= np.abs(c).max()
+    left, sizes, _ = np.linalg.svd(c - c.mean(axis=0), full_matrices=False)
+    return (left * sizes)[:, sizes > 1e-10 * sizes[0]]
+
+
+def _squared_flow(edges: Edges, weights: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """‖q_e‖² for the flow of least energy under the given weights."""
+    B = edges.incidence()[1:]
+    laplacian = sparse.csc_array(B * weights @ B.T)
+    factor = splu(laplacian, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+    return weights**2 * ((B.T @ factor.solve(c[1:])) ** 2).sum(axis=1)
+
+
+def _solve(edges: Edges, c: np.ndarray, floor: float) -> np.ndarray:
+    import cvxpy as cp
+
+    # Weights and flows are measured in units of the Metropolis walk's. In absolute terms they
+    # span so many powers of ten, at a hub or along a path, that the solver fails.
+    B, base = edges.incidence(), edges.metropolis()
+    squares = _squared_flow(edges, base, c)
+    typical = squares.mean()
+    unit = np.sqrt(1 + squares / typical)
+    cost = unit**2 / base
+    multiple, energy = cp.Variable(edges.m), cp.Variable(edges.m)
+    flow = cp.Variable((edges.m, c.shape[1]))
+    balance = (B[1:] * unit) @ flow == c[1:] / np.sqrt(typical)  # row 0 follows from the others
+    rows = (abs(B) * base) @ multiple <= 1
+    # ‖flow‖² ≤ energy · multiple, edge by edge
+    cones = cp.SOC(energy + multiple, cp.hstack([2 * flow, (energy - multiple)[:, None]]), axis=1)
+    constraints = [balance, rows, cones, multiple >= floor]
+    problem = cp.Problem(cp.Minimize(energy @ (cost / cost.mean())), constraints)
+    # Clarabel often stalls a digit short of its own target, so a dual bound is the judge.
+    for equilibrate in (False, True):
+        with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
+            problem.solve(
+                warm_start=False,  # a reused solver cannot change its settings
+                solver=cp.CLARABEL,
+                canon_backend=cp.SCIPY_CANON_BACKEND,
+                equilibrate_enable=equilibrate,
+                accept_unknown=True,
+                max_threads=1,
+            )
+        if multiple.value is None:
+            continue
+        weights = edges.feasible(base * multiple.value, floor * base)
+        energy_found = (_squared_flow(edges, weights, c) / weights).sum()
+        potential = np.vstack([np.zeros(c.shape[1]), balance.dual_value]) * np.sqrt(cost.mean()) / 2
+        bound = _lower_bound(edges, c, floor * base, potential, rows.dual_value)
+        if bound >= (1 - TOLERANCE) * energy_found:
+            # Where the Metropolis walk is itself the optimum, the solver ends a hair above it.
+            return weights if energy_found < (squares / base).sum() else base
+    raise ValueError(
+        "The solver could not finish the cone programme. Try a larger floor, or use "
+        "modified_metropolis."
+    )
+
+
+def _lower_bound(
+    edges: Edges, c: np.ndarray, least: np.ndarray, potential: np.ndarray, prices: np.ndarray
+) -> float:
+    """An energy that no weights above `least` can beat, from any potential x and node prices.
+
+    By Cauchy–Schwarz the energy is at least ⟨c, x⟩² / Σ_e w_e ‖x_i − x_j‖².
+    """
+    drops = ((potential[edges.i] - potential[edges.j]) ** 2).sum(axis=1)
+    most = least @ drops + edges.cover(drops, prices) @ (1 - edges.load(least))
+    return float(np.vdot(c, potential) ** 2 / most)

@@ -1,0 +1,230 @@
+"""``simulate``: many independent runs of SGD, summarised at checkpoints."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..checks import Floats, finite_array, vector, whole_number
+from ..compiled.random import run_keys
+from ..notices import notify
+from ..problems.base import Problem, check_pair
+from ..problems.optimizers import Optimizer
+from ..problems.projections import Projection
+from ..problems.steps import Step
+from ..samplers.base import Sampler, Stream
+from ..wording import html_table
+from ._job import Job
+from ._schedule import on_executor, on_threads, progress_bar
+
+# Noise alone does not multiply the squared error by this much.
+_DIVERGED = 1e8
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Run:
+    """What ``simulate`` returns, which describes the fields."""
+
+    times: NDArray[np.int64]
+    samples: NDArray[np.int64]
+    mse: Floats
+    mse_stderr: Floats
+    averaged_mse: Floats
+    averaged_mse_stderr: Floats
+    final: Floats
+    averaged: Floats
+    path: Floats | None
+    averaged_path: Floats | None
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self.final):,} runs of {self.times[-1]:,} updates: mean squared error "
+            f"{self.mse[-1]:.3g} ± {self.mse_stderr[-1]:.2g}>"
+        )
+
+    def _repr_html_(self) -> str:
+        names = ["times", "samples", "mse", "mse_stderr", "averaged_mse", "averaged_mse_stderr"]
+        shown = np.unique(np.linspace(0, len(self.times) - 1, 10).round().astype(int))
+        formats = [",", ",", ".3g", ".2g", ".3g", ".2g"]
+        rows = [
+            [
+                format(getattr(self, name)[k], spec)
+                for name, spec in zip(names, formats, strict=True)
+            ]
+            for k in shown
+        ]
+        caption = f"{len(self.final):,} runs, at {len(shown)} of {len(self.times):,} checkpoints"
+        return html_table(caption, [names, *rows], range(6))
+
+
+def simulate(
+    problem: Problem,
+    sampler: Sampler | Stream,
+    step: Step,
+    steps: int,
+    runs: int = 100,
+    seed: int = 0,
+    threads: int | None = None,
+    *,
+    batch: int = 1,
+    period: int = 1,
+    weighted: bool = True,
+    theta0: ArrayLike | None = None,
+    start: Any = None,
+    optimizer: Optimizer | None = None,
+    projection: Projection | None = None,
+    times: ArrayLike | None = None,
+    target: ArrayLike | None = None,
+    keep_path: bool = False,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+) -> Run:
+    """Run θ_t = θ_{t−1} − γ_t ∇F(θ_{t−1}, X_t) / (n π(X_t)) for t = 1 … steps, many times over.
+
+    The seed fixes the result bit for bit, on any number of threads or workers, and run k is the
+    same whatever ``runs`` is. Memory does not grow with ``steps``. Ctrl-C stops it.
+
+    Parameters
+    ----------
+    step
+        A ``PowerStep``, or any function that gives γ_t for a time or an array of times.
+    threads
+        By default one a core, or the environment's ``NUMBA_NUM_THREADS``.
+    batch, period
+        Keep the first of every ``period`` draws, and average ``batch`` kept draws an update.
+    weighted
+        Whether gradients carry the weight 1/(n π_i), with which every sampler has the same goal.
+    theta0, start
+        θ_0, by default 0; and X_0, a node's label or a stream's value, by default stationary.
+    optimizer, projection
+        ``Nesterov`` or ``Adam``; and a ``Box`` or ``Ball`` that confines θ_1, θ_2, ….
+    times
+        Increasing checkpoints, by default spaced logarithmically. ``steps`` is always the last.
+    target
+        The point from which errors are measured, by default ``problem.minimizer``.
+    keep_path
+        Whether to keep every run's iterates at every checkpoint.
+    executor
+        A ``concurrent.futures`` executor, such as a Dask client's, in place of threads.
+    progress
+        Whether to show a bar on standard error. By default it appears after three seconds.
+
+    Returns
+    -------
+    An object with these fields.
+
+    times, samples
+        The updates made and the draws consumed, skipped ones included, at each checkpoint.
+    mse, mse_stderr
+        The mean over runs of ‖θ_t − θ*‖² at each checkpoint, and its standard error (infinite
+        for a single run). If runs diverge there is a warning, and an overflow reads as infinity.
+    averaged_mse, averaged_mse_stderr
+        The same for the mean of θ_1 … θ_t.
+    final, averaged
+        The last iterate and the mean of all the iterates, shape (runs, d).
+    path, averaged_path
+        With ``keep_path``, those two at each checkpoint, shape (runs, len(times), d).
+
+    Examples
+    --------
+    With γ_t = 1/t the iterate is the mean of the samples, so whole epochs leave no error:
+
+    >>> import markovsgd as ms
+    >>> problem = ms.Quadratic(1.0, [1, 2, 6])
+    >>> run = ms.simulate(problem, ms.random_reshuffle(3), ms.PowerStep(1.0, 1.0), 300, runs=2)
+    >>> run.final.round(9).tolist()
+    [[3.0], [3.0]]
+    """
+    check_pair(problem, sampler)
+    d = problem.dimension
+    checkpoints = _checkpoints(times, whole_number(steps, "steps"))
+    job = Job(
+        problem,
+        sampler,
+        step,
+        _option(optimizer, Optimizer, "optimizer must be Nesterov(...) or Adam(...)"),
+        _option(projection, Projection, "projection must be Box(...) or Ball(...)"),
+        np.union1d(1, checkpoints),  # The first update sets the scale for judging divergence.
+        whole_number(batch, "batch"),
+        whole_number(period, "period"),
+        weighted,
+        vector(0 if theta0 is None else theta0, d, "theta0"),
+        problem.minimizer if target is None else vector(target, d, "target"),
+        start,
+        keep_path,
+    )
+    keys = run_keys(seed, whole_number(runs, "runs"))
+    if executor is not None and threads not in (None, 1):
+        raise ValueError("Give threads or executor, not both: an executor has its own workers.")
+    if executor is not None and not hasattr(executor, "submit"):
+        raise ValueError("executor must be a concurrent.futures executor, with a submit method.")
+    threads = whole_number(
+        numba.config.NUMBA_NUM_THREADS if threads is None else threads, "threads"
+    )
+
+    with progress_bar(len(keys) * int(checkpoints[-1]), progress) as bar:
+        if executor is None:
+            outcomes = on_threads(job, keys, threads, bar)
+        else:
+            outcomes = on_executor(job, keys, executor, bar)
+
+    errors = np.concatenate([outcome.squared_errors for outcome in outcomes])
+    errors[np.isnan(errors)] = np.inf
+    if warning := _divergence(job, errors[:, 0]):
+        notify(warning)
+    asked = slice(-len(checkpoints), None)
+    mean, stderr = _mean_and_stderr(errors[:, :, asked])
+    points = np.concatenate([outcome.points for outcome in outcomes])[:, :, asked]
+    return Run(
+        times=checkpoints,
+        samples=checkpoints * job.draws_an_update,
+        mse=mean[0],
+        mse_stderr=stderr[0],
+        averaged_mse=mean[1],
+        averaged_mse_stderr=stderr[1],
+        final=points[:, 0, -1],
+        averaged=points[:, 1, -1],
+        path=points[:, 0] if keep_path else None,
+        averaged_path=points[:, 1] if keep_path else None,
+    )
+
+
+def _option(value: Any, kind: type, expected: str) -> Any:
+    if value is not None and not isinstance(value, kind):
+        raise ValueError(f"{expected}, not {value!r}.")
+    return kind() if value is None else value
+
+
+def _checkpoints(times: ArrayLike | None, steps: int) -> NDArray[np.int64]:
+    if times is None:
+        # Eight a decade, so that every power of ten is among them.
+        grid = np.rint(10 ** np.arange(0, np.log10(steps), 1 / 8))
+    else:
+        grid = finite_array(times, "times").ravel()
+        if (grid % 1).any() or (np.diff(grid) <= 0).any() or ((grid < 1) | (grid > steps)).any():
+            raise ValueError(f"times must be increasing whole numbers from 1 to steps = {steps:,}.")
+    return np.union1d(grid, steps).astype(np.int64)
+
+
+def _mean_and_stderr(errors: Floats) -> tuple[Floats, Floats]:
+    with np.errstate(all="ignore"):
+        mean = errors.mean(axis=0)
+        variance = np.square(errors - mean).sum(axis=0) / (len(errors) - 1)
+        return mean, np.nan_to_num(np.sqrt(variance / len(errors)), nan=np.inf, posinf=np.inf)
+
+
+def _divergence(job: Job, errors: Floats) -> str | None:
+    with np.errstate(over="ignore"):
+        at_first = max(np.square(job.theta0 - job.target).sum(), errors[:, 0].max())
+        scale = at_first or np.square(job.target).sum() or 1.0
+        lost = np.isinf(errors) | (errors > _DIVERGED * scale)
+    if not lost[:, -1].any():
+        return None
+    return (
+        f"SGD diverged in {lost[:, -1].sum():,} of {len(errors):,} runs: by update "
+        f"{job.times[lost.any(axis=0).argmax()]:,} the squared error had grown more than "
+        f"{_DIVERGED:.0e}-fold. Use a smaller step, or a projection."
+    )

@@ -1,1 +1,0 @@
-"""Bytes in, labelled graphs and tables out; datasets."""

@@ -1,0 +1,1 @@
+"""Sparse linear algebra of chains: adjacency, state reduction, stationary laws, Laplacians."""

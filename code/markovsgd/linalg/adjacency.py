@@ -1,0 +1,116 @@
+"""From a networkx graph or a sparse matrix to the adjacency matrix that walks are built on."""
+
+from collections.abc import Hashable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..checks import finite_array, some
+from ..notices import notify
+
+
+def adjacency(graph: Any, weight: str | None = None) -> tuple[sparse.csr_array, list[Hashable]]:
+    """The symmetric, connected, loop-free adjacency matrix, with sorted rows, and the labels.
+
+    Its entries are 1 unless ``weight`` is given. For a graph that names an edge attribute; for a
+    matrix any name selects its entries.
+    """
+    if sparse.issparse(graph):
+        matrix, labels = _from_matrix(graph, weight)
+    elif hasattr(graph, "is_directed"):
+        matrix, labels = _from_networkx(graph, weight)
+    else:
+        raise ValueError(
+            f"Expected a networkx graph or a scipy.sparse adjacency matrix, not "
+            f"{type(graph).__name__}. For a file, use read_graph; for a dense adjacency matrix, "
+            "scipy.sparse.csr_array; for a transition matrix, Chain."
+        )
+    if (matrix.data < 0).any():
+        raise ValueError("An edge has a negative weight; a walk needs weights of at least 0.")
+    if loops := np.count_nonzero(matrix.diagonal()):
+        notify(f"Ignored {loops:,} loop(s): the walks move between different nodes.")
+        matrix = sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    if not matrix.nnz:
+        raise ValueError("The graph has no edges, so there is nothing to walk on.")
+    _require_connected(matrix, labels)
+    return matrix, labels
+
+
+def _from_matrix(graph: Any, weight: str | None) -> tuple[sparse.csr_array, list[Hashable]]:
+    if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
+        raise ValueError(f"An adjacency matrix must be square, not of shape {graph.shape}.")
+    matrix = sparse.csr_array(graph, copy=True)
+    matrix.sum_duplicates()
+    matrix.data = finite_array(matrix.data, "The adjacency matrix")
+    if weight is None:
+        matrix.data = np.sign(matrix.data)
+    if (matrix != matrix.T).nnz:
+        raise ValueError(
+            "The adjacency matrix A is not symmetric. Pass A + A.T to merge directions."
+        )
+    return matrix, list(range(matrix.shape[0]))
+
+
+def _from_networkx(graph: Any, weight: str | None) -> tuple[sparse.csr_array, list[Hashable]]:
+    if graph.is_directed():
+        raise ValueError("The graph is directed. Pass graph.to_undirected(), or build a Chain.")
+    # networkx's own conversion goes through lists of tuples, too heavy at a million nodes.
+    labels = list(graph)
+    position = {label: index for index, label in enumerate(labels)}
+    by_label = dict(graph.adjacency())
+    rows = [by_label[label] for label in labels]
+    indptr = np.cumsum([0, *map(len, rows)])
+    indices = np.fromiter(
+        map(position.__getitem__, chain.from_iterable(rows)), np.int32, indptr[-1]
+    )
+    data = np.ones(len(indices))
+    if graph.is_multigraph() and any(len(edges) > 1 for row in rows for edges in row.values()):
+        notify("Merged parallel edges" + ("." if weight is None else ", adding their weights."))
+    if weight is not None:
+        if missing := [(u, v) for u, v, w in graph.edges(data=weight) if w is None]:
+            raise ValueError(f"These edges have no attribute {weight!r}: {some(missing)}.")
+        entries = chain.from_iterable(row.values() for row in rows)
+        if graph.is_multigraph():
+            values = [sum(edge[weight] for edge in edges.values()) for edges in entries]
+        else:
+            values = [edge[weight] for edge in entries]
+        data = finite_array(values, f"The edge attribute {weight!r}")
+    shape = (len(labels), len(labels))
+    return sparse.csr_array((data, indices, indptr.astype(np.int32)), shape=shape), labels
+
+
+def _require_connected(matrix: sparse.csr_array, labels: list[Hashable]) -> None:
+    # Strong components are the same here, and need no transposed copy.
+    count, component = connected_components(matrix, connection="strong")
+    if count > 1:
+        sizes = np.bincount(component)
+        described = "; ".join(
+            f"{sizes[c]:,} node(s): {some((labels[i] for i in np.flatnonzero(component == c)), 4)}"
+            for c in np.argsort(-sizes, kind="stable")[:4]
+        )
+        raise ValueError(
+            f"The graph is not connected: it has {count:,} components ({described}"
+            f"{'; …' if count > 4 else ''}), and a walk cannot leave its own. Choose one, such as "
+            "graph.subgraph(max(networkx.connected_components(graph), key=len))."
+        )
+
+
+def row_of_entries(matrix: sparse.csr_array) -> np.ndarray:
+    """The row of each stored entry; ``matrix.indices`` has its column."""
+    rows = np.arange(matrix.shape[0], dtype=matrix.indices.dtype)
+    return np.repeat(rows, np.diff(matrix.indptr))
+
+
+def with_entries(matrix: sparse.csr_array, data: np.ndarray) -> sparse.csr_array:
+    """A matrix with the pattern of ``matrix`` and other entries."""
+    return sparse.csr_array((data, matrix.indices.copy(), matrix.indptr.copy()), shape=matrix.shape)
+
+
+def reverse_entries(matrix: sparse.csr_array) -> np.ndarray:
+    """For each stored entry (i, j) of a symmetric pattern, the number of the entry (j, i)."""
+    return with_entries(matrix, np.arange(matrix.nnz)).T.tocsr().data

@@ -1,0 +1,280 @@
+"""Problems whose gradients are affine in θ, so that their errors can be computed exactly."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, finite_array, frozen, vector
+from ..compiled.jit import inlined
+from ..compiled.packs import Pack, dot, load, padded, store
+from ..samplers.base import Sampler, Stream
+from .base import (
+    Problem,
+    data_matrix,
+    is_positive_definite,
+    responses,
+    ridge_strength,
+    row_and_ridge,
+)
+
+
+class AffineProblem(Problem):
+    def _curvatures(self) -> Floats:
+        """The Hessians of F, shape (n, d, d), or (d, d) if they are shared."""
+        raise NotImplementedError
+
+    def _hessians_at(self, theta: Floats) -> Floats:
+        return self._curvatures()
+
+    def _unique_minimum_hessian(self) -> Floats:
+        hessian = self.hessian(0)
+        if not is_positive_definite(hessian):
+            raise ValueError(
+                "The problem has no unique minimiser: its mean Hessian is not positive definite "
+                f"(least eigenvalue {np.linalg.eigvalsh(hessian)[0]:.3g}). To simulate it all the "
+                "same, give simulate a target= from which to measure the error."
+            )
+        return hessian
+
+    @cached_property
+    def minimizer(self) -> Floats:
+        hessian = self._unique_minimum_hessian()
+        return frozen(np.linalg.solve(hessian, -self.gradients(0).mean(axis=0)))
+
+    def loss(self, theta: ArrayLike) -> float:
+        """f(θ), the mean of F."""
+        point = self._point(theta)
+        return float(point @ (self.hessian(0) @ point / 2 + self.gradients(0).mean(axis=0)))
+
+
+def _symmetric(A: Floats) -> Floats:
+    transposed = A.swapaxes(-1, -2)
+    if np.abs(A - transposed).max() > 1e-10 * np.abs(A).max():
+        raise ValueError("A must be symmetric. (A + Aᵀ)/2 gives the same loss.")
+    return frozen((A + transposed) / 2)
+
+
+def _flat_square(A: Floats) -> Floats:
+    """The last two axes padded and joined."""
+    return padded(padded(A).swapaxes(-1, -2)).reshape(*A.shape[:-2], -1)
+
+
+@inlined
+def _affine(theta: Floats, b: Floats, A: Floats, weight: float, notes: Floats, width: int) -> None:
+    for k in range(0, width, 4):
+        product = theta[0] * load(A, k)
+        for j in range(1, width):
+            product = product + theta[j] * load(A, j * width + k)
+        store(notes, k, weight * (product - load(b, k)))
+
+
+@inlined
+def _own_affine(
+    theta: Floats, row: Floats, shared: Floats, weight: float, notes: Floats, width: int
+) -> None:
+    _affine(theta, row, row[width:], weight, notes, width)
+
+
+class Quadratic(AffineProblem):
+    """F(θ, i) = ½ θᵀA θ − b[i]ᵀθ, the problem of Lemma E.1 of Hu, Doshi and Eun (2022).
+
+    Parameters
+    ----------
+    A
+        Symmetric: (d, d) if shared, or (n, d, d) with one matrix a datum. A number stands for
+        that multiple of the identity.
+    b
+        Shape (n, d), or (n,) in one dimension.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> ms.Quadratic(2.0, [1, 2, 6]).minimizer.tolist()
+    [1.5]
+    """
+
+    def __init__(self, A: ArrayLike, b: ArrayLike):
+        self.b = frozen(data_matrix(b, "b"))
+        self.size, self.dimension = n, d = self.b.shape
+        matrix = finite_array(A, "A")
+        if matrix.ndim == 0:
+            matrix = matrix * np.eye(d)
+        if matrix.shape not in ((d, d), (n, d, d)):
+            raise ValueError(
+                f"With b of shape ({n}, {d}), A must have shape ({d}, {d}) or ({n}, {d}, {d}), "
+                f"not {matrix.shape}."
+            )
+        self.A = _symmetric(matrix)
+        self._prepare = _affine if self.A.ndim == 2 else _own_affine
+
+    def gradients(self, theta: ArrayLike) -> Floats:
+        return self.A @ self._point(theta) - self.b
+
+    def _curvatures(self) -> Floats:
+        return self.A
+
+    def _table(self) -> Floats:
+        own = [] if self.A.ndim == 2 else [_flat_square(self.A)]
+        return np.hstack([padded(self.b), *own])
+
+    def _shared(self) -> Floats:
+        return _flat_square(self.A) if self.A.ndim == 2 else super()._shared()
+
+
+@inlined
+def _along(theta: Floats, row: Floats, b: Floats, weight: float, notes: Floats, width: int) -> None:
+    notes[0], notes[1] = weight * dot(row, theta, width), weight
+
+
+@inlined
+def _nonconvex(theta: Pack, row: Floats, b: Floats, notes: Floats, k: int, width: int) -> Pack:
+    # The row holds √2 a[i] and then 2 D[i], which saves the factors of 2.
+    return notes[0] * load(row, k) + notes[1] * (load(row, width + k) * theta + load(b, k))
+
+
+class SumOfNonconvex(AffineProblem):
+    """F(θ, i) = θᵀ(a[i] a[i]ᵀ + diag D[i]) θ + bᵀθ, as in (61) of Hu, Doshi and Eun (2022).
+
+    ``a`` and ``D`` have shape (n, d), and ``b`` has shape (d,). Where the rows of ``D`` cancel,
+    the mean is convex although no term need be.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> ms.SumOfNonconvex(a=[[1], [1]], D=[[1.5], [-1.5]], b=[4]).minimizer.tolist()
+    [-2.0]
+    """
+
+    _prepare, _gradient = staticmethod(_along), staticmethod(_nonconvex)
+
+    def __init__(self, a: ArrayLike, D: ArrayLike, b: ArrayLike):
+        self.a, self.D = frozen(data_matrix(a, "a")), frozen(data_matrix(D, "D"))
+        self.size, self.dimension = self.a.shape
+        if self.D.shape != self.a.shape:
+            raise ValueError(
+                f"D must hold one diagonal a datum, shape {self.a.shape}, not {self.D.shape}."
+            )
+        self.b = frozen(vector(b, self.dimension, "b"))
+
+    def gradients(self, theta: ArrayLike) -> Floats:
+        point = self._point(theta)
+        return 2 * (self.a * (self.a @ point)[:, None] + self.D * point) + self.b
+
+    def _curvatures(self) -> Floats:
+        diagonals = self.D[:, :, None] * np.eye(self.dimension)
+        return 2 * (self.a[:, :, None] * self.a[:, None, :] + diagonals)
+
+    def _table(self) -> Floats:
+        return np.hstack([padded(np.sqrt(2) * self.a), padded(2 * self.D)])
+
+    def _shared(self) -> Floats:
+        return padded(self.b)
+
+
+@inlined
+def _residual(
+    theta: Floats, row: Floats, ridge: Floats, weight: float, notes: Floats, width: int
+) -> None:
+    notes[0], notes[1] = weight * (dot(row, theta, width) - row[width]), weight * ridge[0]
+
+
+class LeastSquares(AffineProblem):
+    """F(θ, i) = ½ (X[i]ᵀθ − y[i])² + ½ ridge ‖θ‖², with ``X`` of shape (n, d) and ``y`` (n,).
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> ms.LeastSquares([[1, 0], [1, 1], [1, 2]], [1, 3, 5]).minimizer.round(12).tolist()
+    [1.0, 2.0]
+    """
+
+    _prepare, _gradient = staticmethod(_residual), staticmethod(row_and_ridge)
+
+    def __init__(self, X: ArrayLike, y: ArrayLike, ridge: float = 0.0):
+        self.X = frozen(data_matrix(X, "X"))
+        self.size, self.dimension = self.X.shape
+        self.y = frozen(responses(y, len(self.X)))
+        self.ridge = ridge_strength(ridge)
+
+    def gradients(self, theta: ArrayLike) -> Floats:
+        point = self._point(theta)
+        return self.X * (self.X @ point - self.y)[:, None] + self.ridge * point
+
+    def loss(self, theta: ArrayLike) -> float:
+        return super().loss(theta) + float(np.mean(self.y**2)) / 2
+
+    def _curvatures(self) -> Floats:
+        return self.X[:, :, None] * self.X[:, None, :] + self.ridge * np.eye(self.dimension)
+
+    def _mean_hessian(self, theta: Floats, weights: Floats | None) -> Floats:
+        shares = 1 / len(self.X) if weights is None else weights / weights.sum()
+        return (self.X.T * shares) @ self.X + self.ridge * np.eye(self.dimension)
+
+    def _table(self) -> Floats:
+        return np.hstack([padded(self.X), padded(self.y[:, None])])
+
+    def _shared(self) -> Floats:
+        return np.array([self.ridge])
+
+
+@inlined
+def _distance(
+    theta: Floats, x: Floats, twice_A: Floats, weight: float, notes: Floats, width: int
+) -> None:
+    for k in range(0, width, 4):
+        product = (theta[0] - x[0]) * load(twice_A, k)
+        for j in range(1, len(x)):
+            product = product + (theta[j] - x[j]) * load(twice_A, j * width + k)
+        store(notes, k, weight * product)
+
+
+class StreamQuadratic(AffineProblem):
+    """F(θ, x) = (θ − x)ᵀA(θ − x) on a stream, the problem of §6.1 of Ma et al. (2022).
+
+    The streams are uniform on the unit cube, so θ* = (½, …, ½) and the excess loss is
+    (θ − θ*)ᵀA(θ − θ*). ``A`` is symmetric of shape (d, d), or a number in one dimension.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> ms.StreamQuadratic([[2, 1], [1, 2]]).minimizer.tolist()
+    [0.5, 0.5]
+    """
+
+    size = None
+    _prepare = staticmethod(_distance)
+
+    def __init__(self, A: ArrayLike = 1.0):
+        matrix = np.atleast_2d(finite_array(A, "A"))
+        self.dimension = len(matrix)
+        if matrix.shape != (self.dimension, self.dimension) or not matrix.size:
+            raise ValueError(f"A must be a square matrix or a number, not shape {matrix.shape}.")
+        self.A = _symmetric(matrix)
+
+    @cached_property
+    def minimizer(self) -> Floats:
+        self._unique_minimum_hessian()
+        return frozen(np.full(self.dimension, 0.5))
+
+    def gradients(self, theta: ArrayLike) -> Floats:
+        raise ValueError("A stream has no finite list of gradients; at x it is 2A(θ − x).")
+
+    def loss(self, theta: ArrayLike) -> float:
+        """f(θ), when the coordinates of x are independent and uniform."""
+        error = self._point(theta) - 0.5
+        return float(error @ self.A @ error + np.trace(self.A) / 12)
+
+    def _curvatures(self) -> Floats:
+        return 2 * self.A
+
+    def _shared(self) -> Floats:
+        return _flat_square(2 * self.A)
+
+    def _check_source(self, source: Sampler | Stream) -> None:
+        super()._check_source(source)
+        if isinstance(source, Stream) and source.dimension != self.dimension:
+            raise ValueError(
+                f"A is {self.dimension} × {self.dimension} but the stream has dimension "
+                f"{source.dimension}; make the stream with dimension={self.dimension}."
+            )

@@ -1,0 +1,65 @@
+"""Step sizes γ_1, γ_2, …."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, real_number
+
+Step = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class PowerStep:
+    """γ_t = c / (t + offset)^α for t = 1, 2, …; α = 0 is a constant step.
+
+    Call it on a time or an array of times. An offset tames the first steps and leaves the limits
+    unchanged. ``simulate`` and ``exact_mse`` also accept any other function of t.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> ms.PowerStep(2.0, 0.5)([1, 4, 16]).tolist()
+    [2.0, 1.0, 0.5]
+    """
+
+    c: float
+    alpha: float
+    _: KW_ONLY
+    offset: float = 0.0
+
+    def __post_init__(self) -> None:
+        if real_number(self.c, "c") <= 0:
+            raise ValueError(f"The step's factor c must be positive, not {self.c}.")
+        if real_number(self.alpha, "alpha") < 0:
+            raise ValueError(f"alpha must be at least 0, since γ_t = c / t^α; it is {self.alpha}.")
+        if real_number(self.offset, "offset") < 0:
+            raise ValueError(f"offset must be at least 0, not {self.offset}.")
+
+    def __call__(self, t: ArrayLike) -> Floats:
+        return self.c * (np.asarray(t, dtype=float) + self.offset) ** -self.alpha
+
+
+def step_sizes(step: Step, times: ArrayLike) -> Floats:
+    """γ_t at each of ``times``, from a function of an array of times or of one time."""
+    if not callable(step):
+        raise ValueError(
+            f"step must be a PowerStep or a function of t, not {step!r}. "
+            "A constant step γ is PowerStep(γ, 0)."
+        )
+    t = np.asarray(times, dtype=float)
+    try:
+        values = step(t)
+    except (TypeError, ValueError):
+        values = [step(int(one)) for one in t]
+    sizes = np.asarray(values, dtype=float)
+    if sizes.shape not in ((), t.shape):
+        raise ValueError(f"step must give one number for each t, not an array {sizes.shape}.")
+    sizes = np.full(t.shape, sizes) if sizes.ndim == 0 else sizes
+    if not (sizes.min() >= 0 and sizes.max() < np.inf):
+        k = np.flatnonzero(~((sizes >= 0) & (sizes < np.inf)))[0]
+        raise ValueError(f"The step at t = {t[k]:.0f} is {sizes[k]}; it must be finite and ≥ 0.")
+    return sizes

@@ -1,0 +1,1 @@
+"""A path in, a labelled graph or table out."""

@@ -1,0 +1,1 @@
+"""Orders of finitely many data: chains, walks and shuffles."""

@@ -1,0 +1,196 @@
+"""Finite Markov chains, whose states may carry more than the current node."""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..checks import Floats, finite_array, frozen, some
+from ..compiled.random import Keys, pick
+from ..linalg.adjacency import row_of_entries
+from ..linalg.stationary import is_stationary, stationary_law
+from ..notices import notify
+from ._alias import alias_table, walk_table
+from .base import Fill, Positions, Sampler, as_labels
+
+# Row sums this close to 1 are floating-point error, and this close are rounded decimals.
+_ROUNDING, _REPAIRABLE = 1e-10, 1e-4
+
+
+class Chain(Sampler):
+    """An irreducible Markov chain: Pr(X_{t+1} = j | X_t = i) = P[i, j].
+
+    Parameters
+    ----------
+    P
+        Square, dense or ``scipy.sparse``, with rows that sum to 1. It may be periodic or
+        non-reversible. Sums within 1e-4 of 1 are renormalised, with a notice.
+    labels
+        The nodes' names; by default 0 … n−1.
+    nodes
+        For a chain with memory: the position in ``labels`` of each state's current node.
+    stationary
+        The stationary law of the states, up to a factor, if known. It is verified.
+    name
+        What tables and figures call the chain.
+
+    Attributes
+    ----------
+    labels, stationary
+        One entry a node; π = ``stationary`` is the long-run share of visits.
+    matrix, nodes, state_stationary
+        The sparse transition matrix, and one entry a state.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> chain = ms.Chain([[0, 1, 0], [0, 0.5, 0.5], [0.75, 0, 0.25]])
+    >>> (13 * chain.stationary).round(12).tolist()
+    [3.0, 6.0, 4.0]
+    """
+
+    def __init__(
+        self,
+        P: Any,
+        *,
+        labels: Iterable[Hashable] | None = None,
+        nodes: ArrayLike | None = None,
+        stationary: ArrayLike | None = None,
+        name: str = "chain",
+    ):
+        self.matrix = _transition_matrix(P)
+        states = self.matrix.shape[0]
+        names = None if labels is None else as_labels(labels)
+        self.nodes = frozen(_node_map(nodes, states, names))
+        law = stationary_law(self.matrix) if stationary is None else _law(stationary, self.matrix)
+        self.state_stationary = frozen(law)
+        by_node = np.bincount(self.nodes, weights=law).astype(float)
+        super().__init__(name, names or as_labels(len(by_node)), by_node)
+
+    # The named walks skip __init__: they know their law, and build a matrix only on request.
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        raise NotImplementedError
+
+    @cached_property
+    def nodes(self) -> NDArray[np.integer]:
+        return frozen(np.arange(len(self.labels)))
+
+    @cached_property
+    def state_stationary(self) -> Floats:
+        return self.stationary
+
+    @cached_property
+    def _tables(self) -> tuple[NDArray[Any], ...]:
+        """What the kernel that walks this chain reads."""
+        indptr, columns = pattern(self.matrix)
+        return indptr, *alias_table(indptr, columns, self.matrix.data), self.nodes.astype(np.uint32)
+
+    def _start_law(self, start: Any) -> Floats:
+        """The law of the state at time 0: stationary, given that the node is ``start``."""
+        if start is None:
+            return self.state_stationary
+        law = self.state_stationary * (self.nodes == self._position(start))
+        return law / law.sum()
+
+    def _start_states(self, keys: Keys, start: Any) -> Positions:
+        return pick(keys, np.cumsum(self._start_law(start)))
+
+    def _begin(self, keys: Keys, start: Any) -> Fill:
+        return partial(walk_table, *self._tables, keys, self._start_states(keys, start))
+
+
+def pattern(matrix: sparse.csr_array) -> tuple[Positions, Positions]:
+    """Row pointers and columns, unsigned so that kernels need not allow for negative indices."""
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)
+
+
+def reversible_chain(chain: Any, user: str) -> Chain:
+    """``chain``, which must be reversible with one state a node."""
+    if not isinstance(chain, Chain):
+        raise ValueError(
+            f"{user} needs a reversible chain such as metropolis(graph), not {chain!r}."
+        )
+    if not np.array_equal(chain.nodes, np.arange(len(chain.labels))):
+        raise ValueError(
+            f"{user} needs a chain with one state a node, and {chain.name} has memory."
+        )
+    flow = sparse.diags_array(chain.stationary) @ chain.matrix
+    if (abs(flow - flow.T) - 1e-9 * flow).max() > 0:
+        raise ValueError(f"{user} needs π_i P_ij = π_j P_ji, and {chain.name} is not reversible.")
+    return chain
+
+
+def _transition_matrix(P: Any) -> sparse.csr_array:
+    if not sparse.issparse(P):
+        P = finite_array(P, "P")
+    if P.ndim != 2 or P.shape[0] != P.shape[1] or not P.shape[0]:
+        raise ValueError(f"P must be a square matrix with at least one row, not shape {P.shape}.")
+    matrix = sparse.csr_array(P, copy=True)
+    matrix.sum_duplicates()
+    matrix.data = finite_array(matrix.data, "P")
+    matrix.eliminate_zeros()
+    rows = row_of_entries(matrix)
+    if (matrix.data < 0).any():
+        k = matrix.data.argmin()
+        raise ValueError(
+            f"P[{rows[k]}, {matrix.indices[k]}] = {matrix.data[k]:.6g} is negative. If that is "
+            "a solver's rounding, set it to 0."
+        )
+    sums = matrix.sum(axis=1)
+    worst = np.abs(sums - 1).argmax()
+    if abs(sums[worst] - 1) > _REPAIRABLE:
+        transposed = np.abs(matrix.sum(axis=0) - 1).max() <= _REPAIRABLE
+        hint = "Its columns sum to 1: pass P.T." if transposed else "Divide each row by its sum."
+        raise ValueError(f"Row {worst} of P sums to {sums[worst]:.10g}, not 1. {hint}")
+    if abs(sums[worst] - 1) > _ROUNDING:
+        notify(f"Row {worst} of P sums to {sums[worst]:.12g}; the rows were renormalised.")
+    if abs(sums[worst] - 1) > 1e-14:
+        matrix.data /= sums[rows]
+    _require_irreducible(matrix, rows)
+    return matrix
+
+
+def _require_irreducible(matrix: sparse.csr_array, rows: NDArray[np.integer]) -> None:
+    count, group = connected_components(matrix, connection="strong")
+    if count > 1:
+        leaking = group[rows][group[rows] != group[matrix.indices]]
+        closed = np.flatnonzero(group == np.setdiff1d(np.arange(count), leaking)[0])
+        raise ValueError(
+            f"The chain is reducible: from state(s) {some(closed.tolist())} it never reaches the "
+            "others. Keep one closed class of states, or add moves between the classes."
+        )
+
+
+def _node_map(nodes: ArrayLike | None, states: int, labels: list | None) -> NDArray[np.integer]:
+    if nodes is None:
+        if labels is not None and len(labels) != states:
+            raise ValueError(
+                f"There are {len(labels)} labels for {states} states. If several states share a "
+                "node, give nodes=, the position of each state's label."
+            )
+        return np.arange(states)
+    array = np.array(nodes)
+    if array.shape != (states,) or array.dtype.kind not in "iu":
+        raise ValueError(f"nodes must hold {states} integers, a position in labels for each state.")
+    n = int(array.max()) + 1 if labels is None else len(labels)
+    if array.min() < 0 or array.max() >= n:
+        raise ValueError(f"nodes must hold positions in labels, from 0 to {n - 1}.")
+    array = array.astype(np.intp)
+    if unvisited := np.flatnonzero(np.bincount(array, minlength=n) == 0).tolist():
+        named = unvisited if labels is None else [labels[i] for i in unvisited]
+        raise ValueError(f"No state is at the node(s) {some(named)}; every node needs one.")
+    return array
+
+
+def _law(stationary: ArrayLike, matrix: sparse.csr_array) -> Floats:
+    law = finite_array(stationary, "stationary")
+    if law.shape != matrix.shape[:1] or (law <= 0).any():
+        raise ValueError(f"stationary must hold {matrix.shape[0]} positive numbers, one a state.")
+    if not is_stationary(matrix, law):
+        raise ValueError("stationary does not satisfy πP = π. Leave it out to have it computed.")
+    return law / law.sum()

@@ -1,0 +1,46 @@
+"""Independent uniform sampling, the yardstick for every other order."""
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..compiled.jit import kernel
+from ..compiled.random import Keys, below, bits
+from .base import Fill, Positions, Sampler, as_labels
+from .chain import Chain
+
+
+class Independent(Chain):
+    def __init__(self, labels: list[Hashable]):
+        Sampler.__init__(self, "iid", labels)
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        return sparse.csr_array(np.tile(self.stationary, (len(self.labels), 1)))
+
+    def _begin(self, keys: Keys, start: Any) -> Fill:
+        if start is not None:
+            self._position(start)
+        return partial(_draw, len(self.labels), keys)
+
+
+@kernel
+def _draw(n: int, keys: Keys, out: Positions, drawn: int) -> None:
+    for t in range(len(out)):
+        for run in range(len(keys)):
+            out[t, run] = below(bits(keys[run], drawn + t + 1), n)
+
+
+def iid(n: int | Iterable[Hashable]) -> Chain:
+    """Independent sampling: P[i, j] = 1/n. ``n`` is a count, or the labels (a graph will do).
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> ms.iid(["a", "b"]).stationary.tolist()
+    [0.5, 0.5]
+    """
+    return Independent(as_labels(n))

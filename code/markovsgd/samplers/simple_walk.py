@@ -1,0 +1,64 @@
+"""The simple random walk on a graph."""
+
+from collections.abc import Hashable
+from functools import cached_property, partial
+from typing import Any
+
+from numba import uint64
+from scipy import sparse
+
+from ..compiled.jit import kernel
+from ..compiled.random import Keys, below, bits
+from ..linalg.adjacency import adjacency, row_of_entries, with_entries
+from .base import Fill, Positions, Sampler
+from .chain import Chain, pattern
+
+
+class SimpleWalk(Chain):
+    def __init__(self, edges: sparse.csr_array, labels: list[Hashable]):
+        self._adjacency = edges
+        degrees = edges.sum(axis=1)
+        Sampler.__init__(self, "simple_walk", labels, degrees / degrees.sum())
+
+    @cached_property
+    def matrix(self) -> sparse.csr_array:
+        edges = self._adjacency
+        return with_entries(edges, edges.data / edges.sum(axis=1)[row_of_entries(edges)])
+
+    def _begin(self, keys: Keys, start: Any) -> Fill:
+        if (self._adjacency.data != 1).any():
+            return super()._begin(keys, start)
+        return partial(_walk, *pattern(self._adjacency), keys, self._start_states(keys, start))
+
+
+@kernel
+def _walk(
+    indptr: Positions, neighbours: Positions, keys: Keys, at: Positions, out: Positions, drawn: int
+) -> None:
+    # The runs are the inner loop, so the processor overlaps their waits for memory.
+    for t in range(len(out)):
+        for run in range(len(keys)):
+            first = indptr[at[run]]
+            degree = indptr[at[run] + uint64(1)] - first
+            choice = below(bits(keys[run], drawn + t + 1), degree)
+            out[t, run] = at[run] = neighbours[first + choice]
+
+
+def simple_walk(graph: Any, weight: str | None = None) -> Chain:
+    """The walk that moves to a uniformly chosen neighbour: P[i, j] = 1/d_i and π_i = d_i/(2m).
+
+    Parameters
+    ----------
+    graph
+        A connected, undirected networkx graph, or a symmetric sparse adjacency matrix.
+    weight
+        The edge attribute to which the moves are proportional. Without it, weights are
+        ignored. For a matrix, any name selects its entries.
+
+    Examples
+    --------
+    >>> import markovsgd as ms, networkx as nx
+    >>> ms.simple_walk(nx.path_graph(3)).stationary.tolist()
+    [0.25, 0.5, 0.25]
+    """
+    return SimpleWalk(*adjacency(graph, weight))

@@ -1,1 +1,0 @@
-"""The order of the data: chains, walks, shuffles, mixing streams and designed chains."""

@@ -1,0 +1,1 @@
+"""Dependent streams of continuous data, whose mixing is known."""

@@ -1,0 +1,119 @@
+"""What the built-in streams share: independent coordinates, each uniform on (0, 1)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, finite_array, real_number, vector
+from ..compiled.jit import kernel
+from ..compiled.random import Keys, bits, uniform
+from ..samplers.base import Stream
+from ._decay import Decay
+
+VARIANCE = 1 / 12
+
+
+class UniformStream(Stream):
+    """A stationary stream whose coordinates are independent copies of one process."""
+
+    def __init__(self, name: str, dimension: int, **parameters: float):
+        super().__init__(name, dimension)
+        self._parameters = parameters
+
+    def __repr__(self) -> str:
+        given = {**self._parameters, "dimension": self.dimension}
+        return f"{self.name}({', '.join(f'{name}={value}' for name, value in given.items())})"
+
+    @property
+    def _correlation(self) -> Decay:
+        """Corr(X_t, X_{t+k}) of one coordinate, for k ≥ 1."""
+        raise NotImplementedError
+
+    def _phi(self, lags: ArrayLike) -> Floats:
+        raise NotImplementedError
+
+    def autocovariance(self, lags: ArrayLike) -> Floats:
+        """The exact c(k) = Cov(X_t, X_{t+k}) of one coordinate, in the shape of ``lags``.
+
+        Examples
+        --------
+        >>> import markovsgd as ms
+        >>> (12 * ms.lazy_stream(0.5).autocovariance([0, 1, 2])).round(6).tolist()
+        [1.0, 0.5, 0.25]
+        """
+        return VARIANCE * self._correlation.at(as_lags(lags), zero=1.0)
+
+    def _phi_of_repeats(self, repeat: Decay, lags: ArrayLike) -> Floats:
+        """φ when a coordinate repeats a known value with this probability, and is else fresh.
+
+        A repeat in any coordinate is an event that the continuous stationary law never gives.
+        """
+        chance = np.minimum(repeat.at(as_lags(lags), zero=1.0), 1.0)
+        with np.errstate(divide="ignore"):
+            return -2 * np.expm1(self.dimension * np.log1p(-chance))
+
+    def _coordinate_keys(self, keys: Keys) -> Keys:
+        """A key for each run and coordinate, in the order of a block's last two axes."""
+        return _split(keys, self.dimension)
+
+    def _first_values(self, coordinate_keys: Keys, start: Any) -> Floats:
+        """X_0 for each key, drawn with the counter 0 unless it is given."""
+        if start is None:
+            return _draw(coordinate_keys)
+        point = vector(start, self.dimension, "start")
+        if point.min() < 0 or point.max() > 1:
+            raise ValueError(f"start must lie between 0 and 1, as the stream does, not {start!r}.")
+        return np.tile(point, len(coordinate_keys) // self.dimension)
+
+    def _refuse_start(self, start: Any) -> None:
+        if start is not None:
+            raise ValueError(
+                f"{self.name} depends on its whole past, so one value cannot start it; "
+                "leave start out for the stationary stream."
+            )
+
+
+def as_lags(lags: ArrayLike) -> Floats:
+    array = finite_array(lags, "lags")
+    if (wrong := array[(array < 0) | (array != np.floor(array))]).size:
+        raise ValueError(f"lags must be whole numbers of at least 0, not {wrong[0]:g}.")
+    return array
+
+
+def within(value: Any, name: str, low: float, high: float) -> float:
+    number = real_number(value, name)
+    if not low <= number <= high:
+        raise ValueError(f"{name} must lie between {low:g} and {high:g}, not {number:g}.")
+    return number
+
+
+def probability_below_one(value: Any, name: str) -> float:
+    number = real_number(value, name)
+    if not 0 <= number < 1:
+        raise ValueError(
+            f"{name} must be at least 0 and below 1, not {number:g}: it is a probability, "
+            "and at 1 the stream never draws a new value."
+        )
+    return number
+
+
+def columns(block: Floats) -> Floats:
+    """A view of a block with one column for each run and coordinate."""
+    return block.reshape(len(block), block.shape[1] * block.shape[2])
+
+
+@kernel
+def _split(keys: Keys, dimension: int) -> Keys:
+    split = np.empty(len(keys) * dimension, np.uint64)
+    for column in range(len(split)):
+        split[column] = bits(keys[column // dimension], column % dimension)
+    return split
+
+
+@kernel
+def _draw(keys: Keys) -> Floats:
+    values = np.empty(len(keys))
+    for column in range(len(keys)):
+        values[column] = uniform(keys[column], 0)
+    return values

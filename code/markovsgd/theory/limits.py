@@ -1,0 +1,213 @@
+"""The limiting covariances of SGD's last and averaged iterates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, whole_number
+from ..problems.base import Problem, check_pair, is_positive_definite
+from ..problems.quadratic import AffineProblem
+from ..problems.steps import PowerStep
+from ..samplers.base import Sampler
+from ..samplers.chain import Chain
+from ..samplers.shuffles import Shuffle
+from ..wording import html_table
+from ._arguments import whole_numbers
+from ._constant_step import stationary_covariance
+from .covariance import as_sampler, centred, long_run_covariance
+from .exact import shared_curvature
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction:
+    """The result of ``predict``."""
+
+    minimizer: Floats
+    hessian: Floats
+    noise_covariance: Floats
+    averaged_covariance: Floats
+    _covariance: Floats | None
+    _step: PowerStep
+    _squared_bias: float
+    _name: str
+
+    @property
+    def covariance(self) -> Floats:
+        """V, the limit of Cov(θ_t)/γ_t."""
+        if self._covariance is None:
+            raise ValueError(
+                f"Under {self._name} a constant step leaves an error that cycles with the epochs, "
+                "so only averaged_covariance is predicted. For the last iterate use exact_mse."
+            )
+        return self._covariance
+
+    def mse(self, times: ArrayLike, *, averaged: bool = False) -> Any:
+        """The limit's value for E‖θ_t − θ*‖²: γ_t tr V, or tr V̄/t for the averaged iterate.
+
+        With ``weighted=False`` the squared distance between the two minimisers is added, since
+        ``simulate`` and ``exact_mse`` measure from ``problem.minimizer``.
+        """
+        t = whole_numbers(times, "times", least=1)
+        if averaged:
+            error = self._squared_bias + np.trace(self.averaged_covariance) / t
+        else:
+            error = self._squared_bias + self._step(t) * np.trace(self.covariance)
+        return error if t.ndim else float(error)
+
+    def _rows(self) -> dict[str, str]:
+        rows = {
+            "noise, tr Σ": self.noise_covariance,
+            "last iterate, tr V": self._covariance,
+            "averaged iterate, tr V̄": self.averaged_covariance,
+            "squared bias": np.array([[self._squared_bias]]) if self._squared_bias else None,
+        }
+        return {name: f"{np.trace(value):.6g}" for name, value in rows.items() if value is not None}
+
+    def __repr__(self) -> str:
+        rows = "; ".join(f"{name} = {value}" for name, value in self._rows().items())
+        return f"<prediction for {self._name}: {rows}>"
+
+    def _repr_html_(self) -> str:
+        return html_table("", [["prediction", self._name], *map(list, self._rows().items())], [1])
+
+
+def predict(
+    problem: Problem,
+    sampler: Sampler,
+    step: PowerStep,
+    *,
+    weighted: bool = True,
+    batch: int = 1,
+    period: int = 1,
+) -> Prediction:
+    """The limiting covariances of SGD with the step γ_t = c/t^α on a chain or a shuffle.
+
+    Let H be the Hessian at the minimiser, and Σ the asymptotic covariance of the updates' gradients
+    there. By Lemmas 3.1 and E.1 of Hu, Doshi and Eun (2022), Cov(θ_t)/γ_t tends to V and t times
+    the covariance of the mean of θ_1 … θ_t tends to V̄:
+
+    - for ½ < α < 1, HV + VH = Σ and V̄ = H⁻¹ΣH⁻¹;
+    - for α = 1, H − I/(2c) takes the place of H in the first equation, and must be positive
+      definite; then V̄ = H⁻¹V + VH⁻¹;
+    - for α = 0, the weighted curvature must be the same at every node, and γ < 2/‖H‖; then
+      V̄ = H⁻¹ΣH⁻¹, and γV is the stationary covariance.
+
+    The limit can arrive slowly; for a quadratic, ``exact_mse`` gives the error at finite times.
+    The options mean the same as in ``simulate``.
+
+    Returns
+    -------
+    A result with these attributes.
+
+    covariance, averaged_covariance
+        V and V̄, each of shape (d, d).
+    noise_covariance, hessian
+        Σ and H.
+    minimizer
+        Where SGD settles. With ``weighted=False`` it minimises Σ_i π_i F(θ, i).
+    mse(times, averaged=False)
+        γ_t tr V, or tr V̄/t, plus the squared distance to ``problem.minimizer``.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> sticky = ms.Chain([[0.75, 0.25], [0.25, 0.75]])
+    >>> theory = ms.predict(ms.Quadratic(1.0, [1, -1]), sticky, ms.PowerStep(1.0, 0.9))
+    >>> theory.covariance.tolist(), theory.averaged_covariance.tolist()
+    ([[1.5]], [[3.0]])
+    """
+    check_pair(problem, as_sampler(sampler))
+    batch, period = whole_number(batch, "batch"), whole_number(period, "period")
+    if not isinstance(sampler, Chain | Shuffle):
+        raise ValueError(
+            f"{sampler.name} is not a finite Markov chain, so the limit theorem for SGD does not "
+            "cover it: its variance for sample means must not be put in place of Σ. Use simulate."
+        )
+    weights = sampler._weights(weighted)
+    _require_covered_step(step, problem, weights)
+    shares = None if weighted or np.ptp(sampler.stationary) == 0 else sampler.stationary
+    optimum = problem.minimizer if shares is None else _tilted_minimizer(problem, shares)
+    hessian = problem._mean_hessian(optimum, shares)
+    if not is_positive_definite(hessian):
+        raise ValueError(
+            "The Hessian at the minimiser is not positive definite, so the limit theorem does not "
+            "apply. Add a ridge, or use simulate."
+        )
+    gradients = weights[:, None] * problem.gradients(optimum)
+    noise = long_run_covariance(sampler, gradients, period) / batch
+
+    # In the eigenbasis of H every equation is solved entry by entry.
+    h, axes = np.linalg.eigh(hessian)
+    sigma = axes.T @ noise @ axes
+    last: Floats | None = None
+    averaged = sigma / np.outer(h, h)
+    if step.alpha == 0:
+        if step.c * h[-1] >= 2:
+            raise ValueError(f"The constant step {step.c:g} is unstable: keep below {2 / h[-1]:g}.")
+        if isinstance(sampler, Chain):
+            c = centred(gradients, sampler.stationary) @ axes
+            last = stationary_covariance(sampler, c, step.c * h, batch, period) * step.c
+    elif step.alpha == 1:
+        if 2 * step.c * h[0] <= 1 + 1e-12:
+            raise ValueError(
+                f"With the step c/t, the error falls like 1/t only if c > {0.5 / h[0]:g}, half the "
+                f"inverse of the least curvature; here c = {step.c:g}. Raise c, or take α < 1."
+            )
+        last = sigma / (np.add.outer(h, h) - 1 / step.c)
+        averaged = last * np.add.outer(1 / h, 1 / h)
+    else:
+        last = sigma / np.add.outer(h, h)
+
+    def rotated_back(matrix: Floats) -> Floats:
+        matrix = axes @ matrix @ axes.T
+        return (matrix + matrix.T) / 2
+
+    covariance = None if last is None else rotated_back(last)
+    bias = float(np.sum((optimum - problem.minimizer) ** 2))
+    return Prediction(
+        optimum, hessian, noise, rotated_back(averaged), covariance, step, bias, sampler.name
+    )
+
+
+def _require_covered_step(step: Any, problem: Problem, weights: Floats) -> None:
+    if not isinstance(step, PowerStep):
+        raise ValueError(
+            f"predict needs a PowerStep, not {step!r}; a constant step γ is PowerStep(γ, 0). For "
+            "another schedule, use exact_mse or simulate."
+        )
+    if not (step.alpha == 0 or 0.5 < step.alpha <= 1):
+        raise ValueError(
+            f"The limit theorem needs ½ < α ≤ 1, or α = 0, and here α = {step.alpha:g}. For this "
+            "step, use exact_mse or simulate."
+        )
+    if step.alpha == 0 and not (
+        isinstance(problem, AffineProblem) and shared_curvature(problem, weights)
+    ):
+        raise ValueError(
+            "A constant step is predicted only when the weighted curvature is the same at every "
+            "node; otherwise SGD is in general biased. Take ½ < α ≤ 1, or use exact_mse."
+        )
+
+
+def _tilted_minimizer(problem: Problem, shares: Floats) -> Floats:
+    """The minimiser of Σ_i shares[i] F(θ, i), by damped Newton steps from the plain one."""
+    theta = problem.minimizer
+    for _ in range(100):
+        hessian = problem._mean_hessian(theta, shares)
+        if not is_positive_definite(hessian):
+            break
+        gradients = problem.gradients(theta)
+        slope = shares @ gradients
+        move = np.linalg.solve(hessian, slope)
+        spread = abs(np.linalg.solve(hessian, gradients.T)) @ shares
+        if np.linalg.norm(move) <= 1e-9 * np.linalg.norm(spread) + 1e-14 * np.linalg.norm(theta):
+            return theta - move
+        while np.linalg.norm(shares @ problem.gradients(theta - move)) > np.linalg.norm(slope):
+            move /= 2
+        theta = theta - move
+    raise ValueError(
+        "Without importance weights SGD minimises Σ_i π_i F(θ, i), and no strict minimiser of "
+        "that was found. Use weighted=True."
+    )

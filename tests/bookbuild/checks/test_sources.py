@@ -1,0 +1,74 @@
+"""What is decided from a chapter's text, without running it."""
+
+import pytest
+
+from bookbuild import BuildError
+from bookbuild.__main__ import main
+from bookbuild.checks import lint
+from bookbuild.running.execute import Run
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [("rnus=5", "unknown parameter 'rnus'; it has seed, runs"), ("runs=many", "same kind as 10")],
+)
+def test_a_wrong_parameter_is_an_error(make_book, chapter, capsys, setting, message):
+    book = make_book({"part/one": chapter()})
+    assert main(["--root", str(book.root), "chapter", "one", "-p", setting]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_a_misspelt_full_profile_fails_the_quick_build_too(make_book, chapter):
+    page = make_book({"one": chapter(full="{rnus: 5}")}).page("one")
+    with pytest.raises(BuildError, match="unknown parameter"):
+        page.profile("quick")
+
+
+@pytest.mark.parametrize(
+    ("profile", "runs", "strict"),
+    [("quick", 10, True), ("quick", 11, False), ("full", 100, True), ("full", 10, False)],
+)
+def test_a_notebook_is_strict_with_its_published_parameters(
+    make_book, chapter, profile, runs, strict
+):
+    page = make_book({"one": chapter("made = report.Chapter()")}).page("one")
+    names = {"report": type("report", (), {"Chapter": dict}), "seed": 0, "runs": runs}
+    exec(Run(page, profile).notebook().cells[2].source, names)
+    assert names["made"] == {"strict": strict}
+
+
+def test_the_digest_follows_code_and_parameters_but_not_prose(make_book, chapter):
+    texts = {"a": chapter("1"), "b": chapter("1", prose="Other."), "c": chapter("2")}
+    a, b, c = map(make_book(texts).page, "abc")
+    assert Run(a).digest == Run(b).digest
+    others = [Run(a), Run(c), Run(a, "full"), Run(a, changes={"seed": 1})]
+    assert len({run.digest for run in others}) == 4
+
+
+def test_the_guides_template_is_clean(make_book, template):
+    book = make_book({"coin": template})
+    assert lint.problems(book, book.page("coin")) == []
+
+
+def test_lint_names_the_line_and_format_keeps_the_prose(make_book, chapter):
+    book = make_book({"one": chapter("x=1", "print(x,  y)", prose="x=1 stays.")})
+    line = book.page("one").text.splitlines().index("print(x,  y)") + 1
+    undefined, unformatted = lint.problems(book, book.page("one"))
+    assert undefined.startswith(f"book/one.md:{line}: F821") and "format" in unformatted
+    lint.reformat(book, book.page("one"))
+    assert book.page("one").text == chapter("x = 1", "print(x, y)", prose="x=1 stays.")
+
+
+@pytest.mark.parametrize(
+    ("tag", "message"),
+    [("solution", "cells in a solution"), ("self-check", "a starter needs a solution")],
+)
+def test_an_exercise_that_lost_a_tag_is_reported(make_book, template, tag, message):
+    book = make_book({"coin": template.replace(f":tags: [{tag}]\n\n", "")})
+    assert any(message in problem for problem in lint.problems(book, book.page("coin")))
+
+
+def test_nothing_but_a_solution_may_need_a_solution(make_book, template):
+    book = make_book({"coin": template.replace("def worth", "def other", 1)})
+    (problem,) = lint.problems(book, book.page("coin"))
+    assert problem.endswith("without the solutions: Undefined name `worth`")

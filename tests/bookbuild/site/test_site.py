@@ -1,0 +1,106 @@
+"""A small book, built once, from the guide's template and the real generated pages."""
+
+import json
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+from bookbuild import whole
+from bookbuild.running import execute
+from bookbuild.running.execute import Run
+
+BOOK = Path(__file__).parents[3] / "book"
+ERRATUM = """
+```{code-cell} ipython3
+printed = report.Control("as printed", printed=True, bound=1)
+check = report.at_most("The repaired bound", 2, 3, control=printed)
+options = {"verdict": "corrected", "note": "Triple it.", "covers": ["Figure 1 (left)"]}
+chapter.claim("B.bound/upper", "It is at most three.", check, **options)
+chapter.typo("B", "Line 5", printed="teh", right="the")
+chapter.erratum("B", "Lemma 1", printed="$1$", right="$3$", grade="constant")
+```
+"""
+LINKS = "# Start\n\n[coin](part/coin.md) [](#sticky-coin-variance) [lost](#nowhere)\n"
+
+
+@pytest.fixture(scope="module")
+def built(make_book, template):
+    pages = {
+        "index": LINKS,
+        "front/results": (BOOK / "front/results.md").read_text(encoding="utf-8"),
+        "part/coin": template + ERRATUM,
+        "back/errata": "# Errata\n\n{{survivors_ma}}\n\n## Ma\n\n{{errata_ma}}\n",
+        "back/references": (BOOK / "back/references.md").read_text(encoding="utf-8"),
+    }
+    book = make_book(pages)
+    (book.sources / "numbered-items.yml").write_text("B: [Figure 1, Figure 10]", encoding="utf-8")
+    return book, whole.build(book, "full", jobs=1)
+
+
+def article(book, name):
+    page = (book.site / f"{name}.html").read_text(encoding="utf-8")
+    return BeautifulSoup(page, "html.parser").select_one("article")
+
+
+def test_an_uncovered_item_and_a_broken_link_are_the_only_faults(built):
+    uncovered, broken = built[1]
+    assert "no claim covers Figure 10 of Ma et al." in uncovered
+    assert "index.md" in broken and "nowhere" in broken
+
+
+def test_claims_json_lists_the_verdicts_with_their_numbers(built):
+    coin, bound = json.loads((built[0].output / "claims.json").read_text(encoding="utf-8"))
+    assert [coin[key] for key in ("id", "chapter", "verdict", "inferred")] == [
+        "C.sticky-coin",
+        "part/coin",
+        "holds",
+        False,
+    ]
+    assert coin["evidence"][0]["expected"] == 3
+    assert bound["verdict"] == "corrected"
+
+
+def test_the_page_shows_the_numbers_of_its_profile(built):
+    text = article(built[0], "part/coin").text
+    assert "20,000 runs" in text and r"\sigma^2 = 3" in text
+
+
+def test_the_download_holds_no_path_and_no_bookkeeping(built):
+    text = (built[0].site / "notebooks/coin.ipynb").read_text(encoding="utf-8")
+    assert "papermill" not in text and built[0].root.name not in text
+    assert set(json.loads(text)["metadata"]) == {"kernelspec", "language_info"}
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("index", 1), ("front/results", 3), ("back/errata", 2)]
+)
+def test_links_into_the_chapter_reach_their_boxes(built, name, count):
+    links = article(built[0], name).select('a[href*="part/coin.html#"]')
+    chapter = article(built[0], "part/coin")
+    assert len(links) == count
+    for link in links:
+        path, anchor = link["href"].split("#")
+        assert ((built[0].site / name).parent / path).is_file() and chapter.find(id=anchor)
+
+
+def test_errata_come_before_typos_and_after_what_survives(built):
+    text = article(built[0], "back/errata").text
+    places = [text.index(words) for words in ("1 holds after a correction", "Lemma 1", "Line 5")]
+    assert places == sorted(places)
+
+
+def test_a_chapter_runs_again_only_when_its_outputs_could_change(built, capsys, monkeypatch):
+    book = built[0]
+    saved = execute.load(book.output / "runs/full/part/coin.ipynb").metadata.run.surroundings
+    page = book.page("part/coin")
+    page.path.write_text(page.text + "\nA new sentence.\n", encoding="utf-8")
+    runs = [Run(book.page("part/coin"), "full")]
+
+    monkeypatch.setattr(whole, "fingerprint", lambda book: saved)
+    assert whole.run_all(book, runs, 1)["part/coin"].cells[-1].source == "A new sentence."
+    assert "running 0" in capsys.readouterr().out
+
+    monkeypatch.setattr(whole, "fingerprint", lambda book: "another library")
+    whole.run_all(book, runs, 1)
+    assert "[1/1] part/coin" in capsys.readouterr().out
