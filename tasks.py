@@ -7,6 +7,7 @@
   lab [NAME ...]             open these chapters in JupyterLab
   check                      check the built site in a browser
   downloads [NAME ...]       run the built site's notebooks alone, as a reader would
+  colab [NAME ...]           the same, among Colab's packages; needs the network
   test                       lint, types and tests
   chapter NAME [-p runs=50]  run one chapter with other parameters; --seeds tries five seeds
   preview NAME               run one chapter, render it and take screenshots
@@ -35,10 +36,10 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 CODE = ["code", "tests", "benchmarks", "tasks.py"]
 
 
-def python(*arguments: str) -> None:
+def python(*arguments: str, folder: Path = ROOT) -> None:
     """Run the environment's Python, and stop if it fails."""
     environment = os.environ | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
-    child = subprocess.Popen([str(PYTHON), *arguments], cwd=ROOT, env=environment)
+    child = subprocess.Popen([str(PYTHON), *arguments], cwd=folder, env=environment)
     try:
         status = child.wait()
     except KeyboardInterrupt:
@@ -102,7 +103,9 @@ def code_paths() -> list[str]:
 def bookbuild(command: str, group: str | None = None) -> Callable[..., None]:
     def target(*arguments: str) -> None:
         setup(group)
-        python("-m", "bookbuild", command, *arguments)
+        # From the caller's folder, so that their relative paths work. -P imports nothing from it.
+        run = ["-P", "-m", "bookbuild", "--root", str(ROOT), command, *arguments]
+        python(*run, folder=Path.cwd())
 
     return target
 
@@ -112,7 +115,8 @@ def test(*arguments: str) -> None:
     python("-m", "ruff", "check", *code_paths())
     python("-m", "ruff", "format", "--check", *code_paths())
     python("-m", "bookbuild", "lint")
-    python("-m", "mypy")
+    for platform in ("linux", "win32", "darwin"):
+        python("-m", "mypy", "--platform", platform, "--cache-dir", f".mypy_cache/{platform}")
     python("-c", "from importlinter.cli import lint_imports_command as lint; lint()")
     # The tests share the cores between processes already.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -159,6 +163,7 @@ TARGETS: dict[str, Callable[..., None]] = {
     "lab": bookbuild("lab", "lab"),
     "check": bookbuild("check"),
     "downloads": bookbuild("downloads"),
+    "colab": bookbuild("colab"),
     "test": test,
     "chapter": bookbuild("chapter"),
     "preview": bookbuild("preview"),

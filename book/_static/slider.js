@@ -1,5 +1,5 @@
 // Draws the frames of Chapter.slider as SVG, in place of the still image.
-// The format of data-frames is set in markovsgd/report/_frames.py.
+// The format of data-frames is set in bookbuild/running/frames.py.
 (() => {
   const SVG = "http://www.w3.org/2000/svg";
   const ANCHORS = { left: "start", center: "middle", right: "end" };

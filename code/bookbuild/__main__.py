@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from . import BuildError, preview
-from .checks import lint
+from .checks import lint, shape
 from .pages import PROFILES, Book, Page
 from .running import exercises
 from .running.execute import Run
@@ -81,6 +81,12 @@ def _downloads(book: Book, options: argparse.Namespace) -> list[str]:
     return try_downloads(book, options.names, fresh=options.fresh)
 
 
+def _colab(book: Book, options: argparse.Namespace) -> list[str]:
+    from .checks.trial import try_as_in_colab
+
+    return try_as_in_colab(book, options.names, options.python)
+
+
 def _check(book: Book, options: argparse.Namespace) -> list[str]:
     from .checks.sitecheck import check
 
@@ -99,12 +105,12 @@ def _data(book: Book, options: argparse.Namespace) -> list[str]:
 
 def _chapter(book: Book, options: argparse.Namespace) -> list[str]:
     page = book.find(options.name)
-    run = Run(page, options.profile, dict(options.parameters))
+    run = _run(page, options)
     faults = lint.problems(book, page)
     if options.seeds:
         preview.compare_seeds(run)
     else:
-        faults += _exercises(book, page, preview.run_alone(book, run))
+        faults += _after_running(book, page, preview.run_alone(book, run))
         folder = preview.folder_of(book, page)
         print(f"The notebook is {_shown(folder / folder.name)}.ipynb")
     return faults
@@ -117,9 +123,9 @@ def _preview(book: Book, options: argparse.Namespace) -> list[str]:
     faults, executed = [], None
     if page.is_notebook:
         faults = lint.problems(book, page)
-        run = Run(page, options.profile, dict(options.parameters))
+        run = _run(page, options)
         executed = preview.run_alone(book, run, reuse=options.prose)
-        faults += _exercises(book, page, executed)
+        faults += _after_running(book, page, executed)
     file, warnings = preview.render_alone(book, page, executed)
     faults += warnings
     if file.is_file():
@@ -134,8 +140,16 @@ def _preview(book: Book, options: argparse.Namespace) -> list[str]:
     return faults
 
 
-def _exercises(book: Book, page: Page, executed: Any) -> list[str]:
-    return [] if page.name == book.names[0] else exercises.problems(page, executed)
+def _run(page: Page, options: argparse.Namespace) -> Run:
+    changes = dict(options.parameters)
+    return Run(page, options.profile, changes, Path.cwd() if changes else None)
+
+
+def _after_running(book: Book, page: Page, executed: Any) -> list[str]:
+    """The rules for authors, which do not bind a reader who has changed the parameters."""
+    if executed.metadata.run.changed:
+        return []
+    return exercises.faults(book, {page.name: executed}) + shape.after_running(page, executed)
 
 
 def _lint(book: Book, options: argparse.Namespace) -> list[str]:
@@ -183,8 +197,10 @@ def _parser() -> argparse.ArgumentParser:
     zipped = command(_student, "Write one zip of chapters without solutions, and the wheel.")
     lab = command(_lab, "Open chapters in JupyterLab, which gets any other --option=value.")
     tried = command(_downloads, "Run the site's notebooks alone, with the library from its wheel.")
+    colab = command(_colab, "Run the site's notebooks among Colab's packages.")
+    colab.add_argument("--python", default=sys.executable, help="Colab has Python 3.13")
     command(_check, "Check every page of the built site in a browser.")
-    for each in (zipped, lab, tried):
+    for each in (zipped, lab, tried, colab):
         each.add_argument("names", nargs="*", help="chapters; by default all")
     tried.add_argument("--fresh", action="store_true", help="install the dependencies anew too")
     for each in (whole, alone, shown, printed, zipped, lab):
@@ -209,7 +225,7 @@ def _parser() -> argparse.ArgumentParser:
         "--prose": "reuse the last outputs if the cells are unchanged",
         "--phone": "screenshots at phone width",
         "--dark": "screenshots in the dark theme",
-        "--unfold": "screenshots with the solutions open",
+        "--unfold": "screenshots with the solutions and the audit open",
         "--no-shots": "no screenshots",
     }.items():
         shown.add_argument(flag, action="store_true", help=text)

@@ -16,7 +16,7 @@ from sphinx.errors import ExtensionError
 from . import BuildError
 from .addresses import addresses_of
 from .editions.notebooks import FOLDER, file_name
-from .pages import Book
+from .pages import AUDITS, Book
 from .site import stage
 
 RECORD = re.compile(r'<div class="record[^"]*" id="([\w-]+)"')
@@ -93,6 +93,15 @@ def keep_punctuation(app: Sphinx, doctree: nodes.document) -> None:
             parent[place : place + 2] = [joined, nodes.Text(after[stop.end() :])]
 
 
+def fold_audits(app: Sphinx, doctree: nodes.document, page: str) -> None:
+    """The audit comes last in a chapter, and is folded under its heading."""
+    for section in doctree.findall(nodes.section):
+        if section[0].astext() in AUDITS:
+            summary = "<summary>Show the verdicts and their evidence</summary>"
+            section.insert(1, nodes.raw("", f'<details class="audit">{summary}', format="html"))
+            section.append(nodes.raw("", "</details>", format="html"))
+
+
 def offer_notebook(app: Sphinx, page: str, template: str, context: Any, doctree: Any) -> None:
     """The theme's buttons would give the staged page, which is MyST and cannot stand alone."""
     folder, name = _downloads(app), file_name(page)
@@ -167,6 +176,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", label_boxes, priority=600)
     app.connect("doctree-read", typeset_scripts)
     app.connect("doctree-read", keep_punctuation)
+    app.connect("doctree-resolved", fold_audits)
     app.connect("html-page-context", offer_notebook, priority=900)
     app.connect("build-finished", copy_downloads)
     app.connect("html-page-context", drop_thebe, priority=900)

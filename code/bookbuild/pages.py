@@ -14,7 +14,8 @@ from nbformat import NotebookNode
 from . import BuildError
 
 PROFILES = ("quick", "full")
-CHAPTER_CALL = "report.Chapter()"
+# The headings of the section that holds a chapter's claims. The second is for the book's own.
+AUDITS = ("Against the paper", "The checks")
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,21 @@
 
 import re
 import shutil
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import nbformat
 from nbformat import NotebookNode
 
+from markovsgd.report.claims import NOT_CONFIRMED
+from markovsgd.report.outputs import text_of
+
 from . import BuildError
+from .editions import notebooks
 from .pages import Book, Page
-from .running.execute import Run, load, records, save
+from .running.execute import Run, load, save
+from .running.records import records
 from .site import generated, stage
 
 SEEDS = 5
@@ -32,8 +39,18 @@ def run_alone(book: Book, run: Run, *, reuse: bool = False) -> NotebookNode:
         _print_records(executed)
         print(f"{run.page.name} ran in {executed.metadata.run.seconds:.1f} CPU-seconds.")
     executed = run.with_current_prose(executed)
-    save(stage.finished(run.page, executed), folder / f"{folder.name}.ipynb")
+    _write_notebook(book, run, executed)
     return executed
+
+
+def _write_notebook(book: Book, run: Run, executed: NotebookNode) -> None:
+    """The run as a reader's notebook, which looks for files where the run did."""
+    with tempfile.TemporaryDirectory() as scratch:
+        notebooks.write_folder(book, {run.page.name: executed}, Path(scratch))
+        notebook = nbformat.read(Path(scratch, notebooks.file_name(run.page.name)), 4)
+    if run.folder:
+        notebook.cells[0].source += f"\n\nimport os\n\nos.chdir({str(run.folder)!r})"
+    save(notebook, folder_of(book, run.page) / notebooks.file_name(run.page.name))
 
 
 def compare_seeds(run: Run) -> None:
@@ -41,13 +58,14 @@ def compare_seeds(run: Run) -> None:
     outcomes = []
     for seed in range(first, first + SEEDS):
         executed = replace(run, changes=run.changes | {"seed": seed}).execute()
-        claims = [record for record in records(executed) if record["kind"] == "claim"]
+        claims = list(records(executed, "claim"))
         outcomes.append({claim["id"]: claim["verdict"] for claim in claims})
         verdicts = ", ".join(f"{name} {verdict}" for name, verdict in outcomes[-1].items())
         print(f"seed {seed} ({executed.metadata.run.seconds:.1f} CPU-seconds): {verdicts}")
         for claim in claims:
-            _print_checks(claim, only_faults=True)
-    if any(outcome != outcomes[0] or "not confirmed" in outcome.values() for outcome in outcomes):
+            if claim["verdict"] == NOT_CONFIRMED:
+                print(text_of(claim))
+    if any(outcome != outcomes[0] or NOT_CONFIRMED in outcome.values() for outcome in outcomes):
         raise BuildError(f"{run.page.name}: a verdict changes with the seed, or is not confirmed")
     print(f"The verdicts are the same for {SEEDS} seeds.")
 
@@ -96,24 +114,10 @@ def _copy_cited_bibliographies(book: Book, page: Page, target: Path) -> None:
 
 
 def _print_records(executed: NotebookNode) -> None:
-    quotes: dict[str, dict[str, str]] = {}
-    for record in records(executed):
-        quotes |= record.get("values", {})
-        if record["kind"] == "claim":
-            print(f"{record['id']}: {record['verdict']}")
-            _print_checks(record, only_faults=False)
-        elif record["kind"] in ("erratum", "typo"):
-            print(f"{record['kind']}: {record['where']}")
+    for record in records(executed, "claim", "notice", "table"):
+        print(text_of(record).replace("\n", "\n  "))
     for cell in executed.cells:
         for output in cell.get("outputs", []):
             print(output.get("text", ""), end="")
-    if quotes:
-        print("; ".join(f"{name} = {value['text']}" for name, value in quotes.items()))
-
-
-def _print_checks(claim: dict, *, only_faults: bool) -> None:
-    for check in claim["evidence"]:
-        control = check["control"]
-        if not only_faults or (check["outcome"], control["outcome"]) != ("passed", "rejected"):
-            print(f"  {check['check']}: {check['outcome']} ({check['summary']})")
-            print(f"    control {control['outcome']} ({control['summary']})")
+    quotes = (item for record in records(executed, "quotes") for item in record["values"].items())
+    print("; ".join(f"{name} = {value['text']}" for name, value in quotes))

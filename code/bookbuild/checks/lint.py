@@ -7,12 +7,14 @@ import sys
 
 import nbformat
 
-from ..pages import CHAPTER_CALL, Book, Page
+from ..pages import Book, Page
 from ..running.exercises import without_solutions
+from . import shape
 
 # A solution redefines its starter.
 RUFF_CHECK = ("check", "--extend-ignore", "F811")
 TAGS = {"parameters", "starter", "solution", "self-check", "hide-input", "hide-cell", "hide-output"}
+TAGS |= {"setting", "opening", "notices"}
 TAGS |= {"network"}  # The cells that record_network.py runs.
 
 
@@ -28,8 +30,12 @@ def problems(book: Book, page: Page) -> list[str]:
     if _cells(_ruff(book, notebook, "format") or notebook) != cells:
         found.append(f"book/{page.name}.md: not formatted; run python tasks.py format {page.name}")
     if not found:
-        found = [f"book/{page.name}.md: {problem}" for problem in _needs_a_solution(book, page)]
-    return found + [f"book/{page.name}.md: {problem}" for problem in _structure(page)]
+        found = [f"book/{page.name}.md: {problem}" for problem in _undefined_names(book, page)]
+    return (
+        found
+        + [f"book/{page.name}.md: {problem}" for problem in _structure(page)]
+        + shape.problems(page)
+    )
 
 
 def reformat(book: Book, page: Page) -> None:
@@ -44,20 +50,24 @@ def reformat(book: Book, page: Page) -> None:
         page.path.write_text(text, encoding="utf-8", newline="\n")
 
 
-def _needs_a_solution(book: Book, page: Page) -> list[str]:
-    """The names that a student's notebook would use and never define."""
-    cells = without_solutions(page.notebook()).cells
-    notebook = _as_notebook([cell.source for cell in cells if cell.cell_type == "code"])
-    items = json.loads(_ruff(book, notebook, "check", "--select=F821", "--output-format=json"))
-    return sorted({f"without the solutions: {item['message']}" for item in items})
+def _undefined_names(book: Book, page: Page) -> list[str]:
+    """The names that a student's notebook, or the visible cells, would use and never define."""
+    cells = [c for c in without_solutions(page.notebook()).cells if c.cell_type == "code"]
+    views = {"without the solutions": cells}
+    if shape.applies_to(page):
+        views["without the folded cells"] = list(filter(shape.is_visible, cells))
+    found = set()
+    for view, shown in views.items():
+        notebook = _as_notebook([cell.source for cell in shown])
+        items = json.loads(_ruff(book, notebook, "check", "--select=F821", "--output-format=json"))
+        found |= {f"{view}: {item['message']}" for item in items}
+    return sorted(found)
 
 
 def _structure(page: Page) -> list[str]:
     found = []
     if "seed" not in page.defaults:
         found.append("the parameters cell has no seed")
-    if "Chapter(" in page.text and page.text.count(CHAPTER_CALL) != 1:
-        found.append(f"write {CHAPTER_CALL} once, without arguments")
     in_solution, order = False, ""
     for cell in page.notebook().cells:
         tags = set(cell.metadata.tags)

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from .. import BuildError, whole
+from .. import BuildError
 from ..pages import Book
+from ..running import exercises
+from ..running.batch import run_all
 from ..running.execute import Run
 from ..site import stage
 from . import notebooks
@@ -24,7 +26,7 @@ The first cell installs the library from the `.whl` file in this folder. In Cola
 as well as the notebook.
 
 The exercises end each chapter. Complete the starter code, and then run the self-check below it,
-which fails until the exercise is solved.
+which says what it tried and whether the exercise is solved.
 
 {chapters}
 
@@ -33,30 +35,39 @@ Text under CC BY 4.0, code under the MIT licence.
 
 
 def student(book: Book, names: Sequence[str], profile: str) -> Path:
-    """Write one zip of these chapters without their solutions, and the wheel."""
+    """Zip these chapters without their solutions, and the wheel. A failure keeps the last zip."""
     target = book.output / "student.zip"
-    target.unlink(missing_ok=True)
     executed = _executed(book, names, profile)
-    if faults := whole.exercise_faults(book, executed):
+    if faults := exercises.faults(book, executed):
         raise BuildError("\n".join(faults))
-    with tempfile.TemporaryDirectory() as scratch:
+    # Beside the target, so that the last step is a rename.
+    with tempfile.TemporaryDirectory(dir=book.output) as scratch:
         folder = _write(book, executed, Path(scratch), solutions=False)
-        with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        draft = Path(scratch, target.name)
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(folder.iterdir()):
                 archive.write(path, f"the-order-of-the-data/{path.name}")
+        draft.replace(target)
     return target
 
 
 def lab(book: Book, names: Sequence[str], profile: str) -> Path:
-    """Bring ``_build/lab`` up to date, except for the files that the reader has changed."""
+    """Bring ``_build/lab`` up to date, except for the files that the reader has changed.
+
+    The chapters that were not asked for are there too, so that links work, but have not been run.
+    """
     target = book.output / "lab"
     executed = _executed(book, names, profile)
+    others = [page for page in map(book.page, book.names) if page.name not in executed]
+    unrun = {page.name: Run(page, profile).unexecuted() for page in others if page.is_notebook}
     record = target / ".as-written.json"
     written = json.loads(record.read_text(encoding="utf-8")) if record.is_file() else {}
     target.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        for path in _write(book, executed, Path(scratch), solutions=True).iterdir():
+        for path in _write(book, executed | unrun, Path(scratch), solutions=True).iterdir():
             copy = target / path.name
+            if copy.is_file() and path.name in map(notebooks.file_name, unrun):
+                continue
             if copy.is_file() and _digest(copy) != written.get(path.name):
                 print(f"Keeping your {path.name}; delete it to get the book's version.")
             else:
@@ -72,7 +83,7 @@ def _executed(book: Book, names: Sequence[str], profile: str) -> dict[str, Noteb
         if name not in book.names or not book.page(name).is_notebook:
             raise BuildError(f"{name} is not a chapter with code, so it has no notebook")
     pages = [book.page(name) for name in book.names if name in chosen or not chosen]
-    return whole.run_all(book, [Run(page, profile) for page in pages if page.is_notebook])
+    return run_all(book, [Run(page, profile) for page in pages if page.is_notebook])
 
 
 def _write(
@@ -81,7 +92,8 @@ def _write(
     folder = scratch / notebooks.FOLDER
     notebooks.write_folder(book, executed, folder, solutions=solutions, together=True)
     (folder / "runtime.txt").unlink()
-    links = (f"1. [{book.page(name).title}]({notebooks.file_name(name)})" for name in executed)
+    names = (name for name in book.names if name in executed)
+    links = (f"1. [{book.page(name).title}]({notebooks.file_name(name)})" for name in names)
     stage.write(folder / "README.md", GUIDE.format(chapters="\n".join(links)))
     return folder
 

@@ -1,15 +1,14 @@
 """A chapter's MyST as the plain Markdown and LaTeX that every notebook viewer shows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import pybtex.database
 from pybtex.richtext import Text
 from pybtex.style.formatting.plain import Style
 
-from markovsgd.report._notebook import plain_markdown, quoted
-from markovsgd.report._text import MATHS
+from markovsgd.report.text import MATHS, block_quote, plain_markdown
 
 from .. import BuildError
 from ..pages import Book, Page
@@ -28,6 +27,7 @@ INLINE = re.compile(
     rf"|(?P<maths>(?s:{MATHS.pattern}))"
 )
 TARGET = re.compile(r"^\(([\w-]+)\)=\n+(?=#+ (.*))?", re.MULTILINE)
+PARAGRAPH_BREAK = re.compile(r"\n{2,}(?=\S)")
 NOTES = ("note", "tip", "hint", "warning", "important", "caution", "seealso")
 
 
@@ -60,18 +60,29 @@ class Contents:
 class Converter:
     """Converts one page's cells in order. ``address`` gives the link to a page, if there is one."""
 
-    def __init__(self, contents: Contents, page: Page, address: Callable[[str], str | None]):
+    def __init__(
+        self,
+        contents: Contents,
+        page: Page,
+        address: Callable[[str], str | None],
+        verdicts: Mapping[str, str] | None = None,
+    ) -> None:
         self._contents, self._page, self._address = contents, page, address
+        self._verdicts = verdicts or {}
         self._cited: set[str] = set()
 
     def markdown(self, text: str) -> str:
+        return "\n\n".join(self.paragraphs(text))
+
+    def paragraphs(self, text: str) -> list[str]:
+        """The converted text, cut wherever a cell could end."""
         pieces, position = [], 0
         for block in BLOCK.finditer(text):
-            pieces.append(self._prose(text[position : block.start()]))
-            pieces.append(self._directive(block) if block["name"] else block[0])
+            pieces += PARAGRAPH_BREAK.split(self._prose(text[position : block.start()]))
+            pieces += self._directive(block) if block["name"] else [block[0]]
             position = block.end()
-        pieces.append(self._prose(text[position:]))
-        return "\n\n".join(piece.strip("\n") for piece in pieces if piece.strip())
+        pieces += PARAGRAPH_BREAK.split(self._prose(text[position:]))
+        return [piece.strip("\n") for piece in pieces if piece.strip()]
 
     def references(self) -> str:
         """The works cited in the text converted so far."""
@@ -80,26 +91,22 @@ class Converter:
         items = [f"- {plain_markdown(text)}" for text in texts]
         return "\n".join(["## References", "", *items]) if items else ""
 
-    def _directive(self, block: re.Match[str]) -> str:
+    def _directive(self, block: re.Match[str]) -> list[str]:
         name, options = block["name"], _options(block)
         if name == "math":
-            return self._prose(f"$${block['body']}$$")
+            return [self._prose(f"$${block['body']}$$")]
         title, body = self._prose(block["title"].strip()), self.markdown(block["body"])
         if name in ("exercise", "exercise-start"):
             heading = self._label(options.get("label", ""))[1] or "Exercise"
-            return f"### {heading}{title and ': '}{title}\n\n{body}"
-        if name in ("exercise-end", "solution-end"):
-            return ""
-        if name == "solution-start":
-            return "**Solution.** The code is folded."
-        if name == "solution":
-            return _folded("Solution", body)
+            return [f"### {heading}{title and ': '}{title}", body]
+        if name == "exercise-end":
+            return []
         if name == "dropdown" or "dropdown" in options.get("class", ""):
-            return _folded(title or name.capitalize(), body)
+            return [folded(title or name.capitalize(), body)]
         if name == "admonition":
-            return quoted(f"**{title}**\n\n{body}")
+            return [block_quote(f"**{title}**\n\n{body}")]
         if name in NOTES:
-            return quoted(f"**{name.capitalize()}.** {title}\n\n{body}")
+            return [block_quote(f"**{name.capitalize()}.** {title}\n\n{body}")]
         raise BuildError(f"{self._page.name}: a notebook cannot show the directive {{{name}}}")
 
     def _prose(self, text: str) -> str:
@@ -127,6 +134,9 @@ class Converter:
         return self._contents.labels.get(label, (self._page.name, ""))
 
     def _role(self, role: str, content: str) -> str:
+        if role == "verdict":
+            verdict = self._verdicts.get(content)
+            return f"*Published verdict: {verdict}.*" if verdict else ""
         if role not in ("cite:t", "cite:p"):
             raise BuildError(f"{self._page.name}: a notebook cannot show the role {{{role}}}")
         works = [self._cite(key.strip()) for key in content.split(",")]
@@ -149,5 +159,5 @@ def _options(block: re.Match[str]) -> dict[str, str]:
     return dict(re.findall(r"^:([\w-]+): *(.*)", block["options"], re.MULTILINE))
 
 
-def _folded(summary: str, body: str) -> str:
+def folded(summary: str, body: str) -> str:
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"

@@ -1,7 +1,7 @@
-"""Running one chapter through papermill, in an empty folder and on one thread."""
+"""Running one chapter through papermill, by default in an empty folder, and on one thread."""
 
+import ast
 import hashlib
-import json
 import logging
 import os
 import re
@@ -16,14 +16,18 @@ from typing import Any
 import nbformat
 import papermill
 from jupyter_client.manager import AsyncKernelManager
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
+
+from markovsgd.report.claims import NOT_CONFIRMED
+from markovsgd.report.outputs import text_of
 
 from .. import BuildError
-from ..pages import CHAPTER_CALL, Page
-from . import exercises
+from ..pages import Page
+from . import exercises, records
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+RECORDER = "__import__('importlib').import_module('{}.recorder').Recorder(changed={});"
 STOPWATCH = "import os as _os; print(sum(_os.times()[:4]))"
 DATA_FOLDERS = ("MARKOVSGD_DATA", "MARKOVSGD_CACHE")
 
@@ -40,53 +44,57 @@ class PortlessKernel(AsyncKernelManager):
 
 @dataclass(frozen=True)
 class Run:
-    """A chapter with its parameters. ``changes`` are a reader's, on top of the profile."""
+    """A chapter with its parameters.
+
+    ``changes`` are a reader's, on top of the profile, and may name files in ``folder``.
+    """
 
     page: Page
     profile: str = "quick"
     changes: dict[str, Any] = field(default_factory=dict)
+    folder: Path | None = None
 
     @property
     def parameters(self) -> dict[str, Any]:
         return self.page.profile(self.profile) | self.page.checked(self.changes)
 
+    @property
+    def changed(self) -> bool:
+        published = self.page.defaults | self.page.profile(self.profile)
+        return self.page.checked(published) != self.page.checked(published | self.changes)
+
     def notebook(self) -> NotebookNode:
-        """The notebook to run, which is strict only while its parameters are the published ones."""
         notebook = self.page.notebook()
         notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL})
-        published = self.page.defaults | self.page.profile(self.profile)
-        call = (
-            "report.Chapter(  # A failed check stops the notebook, unless you changed a parameter."
-            f"\n    strict=repr([{', '.join(published)}])"
-            f"\n    == {repr(list(published.values()))!r}\n)"
-        )
-        for cell in _code(notebook):
-            cell.source = cell.source.replace(CHAPTER_CALL, call)
         return notebook
 
     @property
     def digest(self) -> str:
         """Changes with the code and the parameters, and not with the prose."""
         cells = [(cell.source, cell.metadata.tags) for cell in _code(self.notebook())]
-        return hashlib.sha256(repr((cells, self.parameters)).encode()).hexdigest()
+        return hashlib.sha256(repr((cells, self.parameters, self.changed)).encode()).hexdigest()
 
     def execute(self) -> NotebookNode:
-        """Run every cell. The notebook's ``metadata.run`` has the digest, time and starters."""
+        """Run every cell. The notebook's ``metadata.run`` has the digest, time and self-checks.
+
+        In the published setting, a claim that is not confirmed and a stray output are errors.
+        """
         notebook = self.notebook()
-        notebook.cells.append(nbformat.v4.new_code_cell(STOPWATCH))
         exercises.add_probes(notebook)
+        notebook.cells.insert(0, v4.new_code_cell(RECORDER.format(__package__, self.changed)))
+        notebook.cells.append(v4.new_code_cell(STOPWATCH))
         logging.getLogger("papermill").setLevel(logging.ERROR)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch, "empty")
             folder.mkdir()
             before = dict(os.environ)
-            os.environ.update(environment(scratch), MARKOVSGD_PAGES="1")
+            os.environ.update(environment(scratch))
             try:
                 notebook = papermill.execute_notebook(
                     notebook,
                     None,
                     parameters=self.parameters,
-                    cwd=folder,
+                    cwd=self.folder or folder,
                     progress_bar=False,
                     start_timeout=300,
                     kernel_manager_class=PortlessKernel,
@@ -104,30 +112,41 @@ class Run:
                 os.environ.update(before)
         if not notebook.cells[-1].outputs:
             raise BuildError(f"{self.page.name}: a cell ended the notebook early")
-        starters = exercises.remove_probes(notebook)
         seconds = float(notebook.cells.pop().outputs[-1].text)
-        self._inspect(notebook)
-        for cell in notebook.cells:
+        del notebook.cells[0]
+        notebook.cells = [c for c in notebook.cells if "injected-parameters" not in _tags(c)]
+        if not self.changed:
+            self._inspect(notebook)
+        outcomes = exercises.remove_probes(notebook)
+        for number, cell in enumerate(_code(notebook), 1):
             cell.metadata.pop("papermill", None)
             cell.metadata.pop("execution", None)
+            for numbered in (cell, *cell.outputs):
+                if "execution_count" in numbered:
+                    numbered.execution_count = number
         notebook.metadata.pop("papermill", None)
-        notebook.metadata["run"] = {"digest": self.digest, "seconds": seconds, "starters": starters}
+        run = {"digest": self.digest, "seconds": seconds, "changed": self.changed}
+        notebook.metadata["run"] = run | {"self_checks": outcomes}
         return notebook
 
+    def unexecuted(self) -> NotebookNode:
+        """The notebook with its parameters, for a reader to run."""
+        notebook = self.notebook()
+        notebook.metadata["run"] = {}
+        return self.with_current_prose(notebook)
+
     def with_current_prose(self, executed: NotebookNode) -> NotebookNode:
-        """The page's present text around the outputs of an earlier run with the same digest."""
+        """The page's present text around the outputs of an earlier run with the same digest.
+
+        Its one cell of parameters holds the values that ran.
+        """
         ran = _code(executed)
-        cells = []
-        for cell in self.notebook().cells:
-            if cell.cell_type != "code":
-                cells.append(cell)
-                continue
-            cells.append(next(ran))
-            if "parameters" in cell.metadata.tags and self.parameters:
-                cells.append(next(ran))
+        cells = [next(ran) if c.cell_type == "code" else c for c in self.notebook().cells]
         for number, cell in enumerate(cells):
             cell.id = f"cell-{number}"
-        return nbformat.v4.new_notebook(cells=cells, metadata=executed.metadata)
+            if "parameters" in _tags(cell):
+                cell.source = _assigned(cell.source, self.parameters)
+        return v4.new_notebook(cells=cells, metadata=executed.metadata)
 
     def _inspect(self, notebook: NotebookNode) -> None:
         folders = [self.page.path.parents[self.page.name.count("/") + 1], Path(sys.prefix)]
@@ -135,28 +154,39 @@ class Run:
         folders += [Path(os.environ[name]).resolve() for name in DATA_FOLDERS if os.getenv(name)]
         paths = "|".join(re.escape(str(f)) for f in folders if f != f.parent)
         for cell in _code(notebook):
+            where = self._where(cell.source)
+            for record in records.in_cell(cell):
+                if record.get("verdict") == NOT_CONFIRMED:
+                    raise BuildError(f"{where} has a claim that fails:\n{text_of(record)}")
+                if record["kind"] == "notice" and "notices" not in _tags(cell):
+                    raise BuildError(f"{where} is not tagged notices, and gave: {record['text']}")
+            shown = [text_of(record) for record in records.in_cell(cell)]
             for output in cell.outputs:
                 if output.get("name") == "stderr":
-                    raise BuildError(
-                        f"{self._where(cell.source)} wrote to standard error:\n{output.text}"
-                    )
+                    raise BuildError(f"{where} wrote to standard error:\n{output.text}")
                 data = output.get("data", {})
-                shown = [output.get("text", ""), *(data[k] for k in data if k.startswith("text"))]
-                text = re.sub(r'base64,[^"]*', "", "\n".join(shown))
-                if path := re.search(rf"(?<![\w.])({paths})(?![\w-])\S*", text):
-                    raise BuildError(f"{self._where(cell.source)} shows the path {path[0]}")
+                shown += [output.get("text", ""), *(data[k] for k in data if k.startswith("text"))]
+            text = re.sub(r'base64,[^"]*', "", "\n".join(shown))
+            if path := re.search(rf"(?<![\w.])({paths})(?![\w-])\S*", text):
+                raise BuildError(f"{where} shows the path {path[0]}")
 
     def _where(self, source: str) -> str:
-        start = self.page.text.find(source.partition("report.Chapter(")[0])
-        line = self.page.text.count("\n", 0, max(start, 0)) + 1
+        line = self.page.text.count("\n", 0, max(self.page.text.find(source), 0)) + 1
         return f"{self.page.name}: the cell at book/{self.page.name}.md:{line}"
 
 
-def records(notebook: NotebookNode) -> list[dict[str, Any]]:
-    """What ``report.Chapter`` recorded, in order."""
-    outputs = (output for cell in _code(notebook) for output in cell.outputs)
-    found = (output.get("metadata", {}).get("markovsgd") for output in outputs)
-    return [json.loads(json.dumps(record)) for record in found if record]
+def _assigned(source: str, values: dict[str, Any]) -> str:
+    """The parameters cell with these values, and with its comments."""
+    lines = source.encode().split(b"\n")  # The parser counts columns in bytes.
+    statements: list[Any] = ast.parse(source).body
+    for statement in reversed(statements):
+        name, old = statement.targets[0].id, statement.value
+        if name in values:
+            start, end = old.lineno - 1, old.end_lineno - 1
+            new = repr(values[name]).encode()
+            line = lines[start][: old.col_offset] + new + lines[end][old.end_col_offset :]
+            lines[start : end + 1] = [line]
+    return b"\n".join(lines).decode()
 
 
 def load(path: Path) -> NotebookNode | None:
@@ -174,6 +204,10 @@ def save(notebook: NotebookNode, path: Path) -> None:
 
 def _code(notebook: NotebookNode) -> Iterator[NotebookNode]:
     return (cell for cell in notebook.cells if cell.cell_type == "code")
+
+
+def _tags(cell: NotebookNode) -> list[str]:
+    return cell.metadata.get("tags", [])
 
 
 def environment(scratch: str) -> dict[str, str]:

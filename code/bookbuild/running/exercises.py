@@ -2,37 +2,22 @@
 
 import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from nbformat import NotebookNode, v4
 
-from ..pages import Page
+from markovsgd.report.boxes import SOLVED, UNSOLVED
+
+from ..pages import Book, Page
+from .records import in_cell
 
 FENCE = r"^(?:`{3,}|:{3,})"
 EXERCISE = re.compile(FENCE + r"\{exercise(-start)?\}.*\n(?::.*\n)*?:label: *(\S+)", re.MULTILINE)
-SOLVED = re.compile(FENCE + r"\{solution(?:-start)?\} *(\S+)", re.MULTILINE)
+ANSWERED = re.compile(FENCE + r"\{solution(?:-start)?\} *(\S+)", re.MULTILINE)
 SOLUTION = re.compile(r"^(`{3,}|:{3,})\{solution(-start|-end)?\}.*?^\1 *$", re.M | re.DOTALL)
 
-# These two cells join a run and leave it again. The self-checks are tried last, among the names
-# as each starter left them, so that trying them cannot change an output of the page.
-REMEMBER = "globals().setdefault('_starters', []).append(dict(globals()))"
-TRY_STARTERS = """
-def _try(names, states, checks):
-    import contextlib, io
-    outcomes = []
-    for state, check in zip(states, checks):
-        names.clear()
-        names.update(state)
-        try:
-            with contextlib.redirect_stdout(io.StringIO()):
-                exec(check, names)
-            outcomes.append("passed")
-        except Exception as error:
-            outcomes.append(type(error).__name__)
-    print(*outcomes)
-_try(globals(), globals().get("_starters", []), {checks!r})
-"""
-PROBE = "probe"
+PROBE, RAISED = "probe", "raised"
+TRY = "try:\n    exec({!r})\nexcept Exception:\n    print({!r})"
 
 
 def labels(page: Page) -> list[str]:
@@ -45,75 +30,99 @@ def problems(page: Page, executed: NotebookNode) -> list[str]:
     count, with_code = len(labels(page)), len(_self_checks(page.notebook()))
     if not 0 < with_code < count:
         found.append("a chapter needs a pencil exercise, and a code exercise with a self-check")
-    solved = SOLVED.findall(page.text)
+    solved = ANSWERED.findall(page.text)
     found += [f"the exercise {name} has no solution" for name in labels(page) if name not in solved]
-    for number, outcome in enumerate(executed.metadata.run.get("starters", []), 1):
-        if outcome == "passed":
-            found.append(f"self-check {number} passes after the starter alone")
-        elif outcome == "NameError":
-            found.append(f"self-check {number} needs a name that its starter does not define")
-    for cell in _tagged(executed, "solution"):
-        kinds = {o.get("metadata", {}).get("markovsgd", {}).get("kind") for o in cell.outputs}
-        if kinds & {"claim", "erratum", "typo"}:
-            found.append("a solution records a claim or an erratum, which students would not get")
+    for number, (before, after) in enumerate(executed.metadata.run.get("self_checks", []), 1):
+        if before not in (UNSOLVED, RAISED):
+            found.append(f"self-check {number} says {before!r} of its starter, not {UNSOLVED!r}")
+        if after != SOLVED:
+            found.append(f"self-check {number} says {after!r} of its solution")
+    if any(in_cell(cell, "claim", "erratum", "typo") for cell in _tagged(executed, "solution")):
+        found.append("a solution records a claim or an erratum, which students would not get")
     return [f"book/{page.name}.md: {problem}" for problem in found]
 
 
+def faults(book: Book, notebooks: Mapping[str, NotebookNode]) -> list[str]:
+    """Every page with code is a chapter and has exercises, except the opening page."""
+    chapters = [name for name in notebooks if name != book.names[0]]
+    return [fault for name in chapters for fault in problems(book.page(name), notebooks[name])]
+
+
 def add_probes(notebook: NotebookNode) -> None:
-    cells, after_starter = [], False
-    for cell in notebook.cells:
-        tags = cell.metadata.get("tags", [])
-        if after_starter and "solution" in tags:
-            cells.append(_probe(REMEMBER))
-        after_starter = "starter" in tags or (after_starter and "solution" not in tags)
-        cells.append(cell)
-    notebook.cells = [*cells, _probe(TRY_STARTERS.format(checks=_self_checks(notebook)))]
+    """Run a copy of each self-check ahead of its solution, where it meets the starter."""
+    checks = [(solution, notebook.cells[check]) for solution, check in _self_checks(notebook)]
+    for solution, check in reversed(checks):
+        probe = v4.new_code_cell(TRY.format(check.source, RAISED), metadata={"tags": [PROBE]})
+        notebook.cells.insert(solution, probe)
 
 
-def remove_probes(notebook: NotebookNode) -> list[str]:
-    """How each self-check ended after its starter alone: "passed", or the name of its error."""
-    outcomes = notebook.cells[-1].outputs[-1].text.split()
+def remove_probes(notebook: NotebookNode) -> list[tuple[str, str]]:
+    """How each self-check ended on its starter, and on its solution.
+
+    It keeps the first output, which is what a reader gets.
+    """
+    probes = list(_tagged(notebook, PROBE))
     notebook.cells = [cell for cell in notebook.cells if PROBE not in cell.metadata.get("tags", [])]
-    code = (cell for cell in notebook.cells if cell.cell_type == "code")
-    for number, cell in enumerate(code, 1):
-        for numbered in (cell, *cell.outputs):
-            if "execution_count" in numbered:
-                numbered.execution_count = number
+    outcomes = []
+    for probe, (_, place) in zip(probes, _self_checks(notebook), strict=True):
+        check = notebook.cells[place]
+        outcomes.append((_state(probe), _state(check)))
+        if _state(probe) == RAISED:
+            check.outputs = []
+            check.metadata.tags.append("raises-exception")  # JupyterLab then runs on.
+        else:
+            check.outputs = probe.outputs
     return outcomes
 
 
+def _state(check: NotebookNode) -> str:
+    """A self-check may also be bare assertions, which raise or pass in silence."""
+    if any(output.get("text", "").endswith(f"{RAISED}\n") for output in check.outputs):
+        return RAISED
+    states = (record["state"] for record in in_cell(check, "self-check"))
+    return next((state for state in states if state != SOLVED), SOLVED)
+
+
+def with_solutions_apart(notebook: NotebookNode) -> Iterator[tuple[NotebookNode, bool]]:
+    """Copies of the cells, each with whether it is part of a solution.
+
+    Markdown is cut where a solution starts and ends, and loses those directives.
+    """
+    inside = False
+    for cell in copy.deepcopy(notebook.cells):
+        if cell.cell_type != "markdown":
+            yield cell, inside or "solution" in cell.metadata.get("tags", [])
+            continue
+        position = 0
+        for mark in [*SOLUTION.finditer(cell.source), None]:
+            if text := cell.source[position : mark.start() if mark else None].strip("\n"):
+                yield v4.new_markdown_cell(text), inside
+            if mark:
+                position = mark.end()
+                inside = mark[2] == "-start" if mark[2] else inside
+                if not mark[2]:
+                    body = re.sub(r"\A.*\n(:[\w-]+:.*\n)*|.*\Z", "", mark[0])
+                    yield v4.new_markdown_cell(body.strip("\n")), True
+
+
 def without_solutions(notebook: NotebookNode) -> NotebookNode:
-    """Leaves the starters, and the self-checks without what they printed once solved."""
-    notebook = copy.deepcopy(notebook)
-    cells, inside = [], False
-    for cell in notebook.cells:
-        tags = cell.metadata.get("tags", [])
-        if cell.cell_type == "markdown":
-            text, *rest = SOLUTION.split(cell.source)
-            kept = [] if inside else [text]
-            for edge, text in zip(rest[1::3], rest[2::3], strict=True):
-                inside = edge == "-start" if edge else inside
-                kept += [] if inside else [text]
-            cell.source = "\n\n".join(filter(None, (text.strip("\n") for text in kept)))
-            cells += [cell] if cell.source.strip() else []
-        elif not inside and "solution" not in tags:
-            if "self-check" in tags:
-                cell.outputs, cell.execution_count = [], None
-            cells.append(cell)
-    notebook.cells = cells
-    return notebook
+    """Leaves the starters and the self-checks."""
+    cells = [cell for cell, secret in with_solutions_apart(notebook) if not secret]
+    return v4.new_notebook(cells=cells, metadata=notebook.metadata)
 
 
-def _self_checks(notebook: NotebookNode) -> list[str]:
-    """The code that checks each starter's exercise."""
-    checks: list[str] = []
-    for cell in notebook.cells:
+def _self_checks(notebook: NotebookNode) -> list[tuple[int, int]]:
+    """The place of each self-check, after that of the first solution cell since its starter."""
+    found, solution, started = [], 0, False
+    for place, cell in enumerate(notebook.cells):
         tags = cell.metadata.get("tags", [])
-        if "starter" in tags and (not checks or checks[-1]):
-            checks.append("")
-        elif "self-check" in tags and checks:
-            checks[-1] += cell.source + "\n"
-    return checks
+        if "starter" in tags:
+            started = True
+        elif started and "solution" in tags:
+            solution, started = place, False
+        elif "self-check" in tags and solution:
+            found.append((solution, place))
+    return found
 
 
 def _tagged(notebook: NotebookNode, tag: str) -> Iterator[NotebookNode]:

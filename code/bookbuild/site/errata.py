@@ -2,9 +2,11 @@
 
 from collections import Counter
 
-from markovsgd.report._claims import GRADES, Record, erratum_html
-from markovsgd.report._text import anchor, rich_html
+from markovsgd.report.boxes import slip_box
+from markovsgd.report.claims import GRADES, Record
+from markovsgd.report.text import anchor
 
+from ..markup import box_html, rich_html
 from ..pages import Book, Page
 from .ledger import address, raw
 
@@ -40,4 +42,4 @@ def _entry(book: Book, page: Page, slip: Record) -> str:
     lead = "See it in" if slip["kind"] == "typo" else "The counter-example is in"
     title = rich_html(book.page(slip["chapter"]).title)
     footer = f'<p class="record-note">{lead} <a href="{address(page, slip)}">{title}</a></p>'
-    return erratum_html(slip | {"anchor": anchor(slip["chapter"], slip["anchor"])}, footer)
+    return box_html(slip_box(slip), anchor(slip["chapter"], slip["anchor"]), footer)

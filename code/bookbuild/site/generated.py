@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from markovsgd.report._claims import Record
+from markovsgd.report.claims import Record
 
 from ..pages import Book, Page
 from . import errata, ledger, reference, teaching

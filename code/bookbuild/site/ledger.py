@@ -6,9 +6,11 @@ from collections import Counter
 
 import yaml
 
-from markovsgd.report._claims import PAPERS, VERDICTS, Record, badge
-from markovsgd.report._text import plain_html, rich_html
+from markovsgd.report.boxes import claim_box
+from markovsgd.report.claims import PAPERS, VERDICTS, Record
+from markovsgd.wording import counted
 
+from ..markup import badge, box_body
 from ..pages import Book, Page
 from .stage import as_markdown
 
@@ -102,20 +104,7 @@ def _choices(name: str, title: str, choices: dict[str, str]) -> str:
 
 
 def _row(book: Book, page: Page, claim: Record) -> str:
-    paper = claim["id"][0]
-    title = plain_html(", ".join([PAPERS[paper], *claim["covers"]]))
-    remarks = [rich_html(claim["note"])] if claim["note"] else []
-    if claim["inferred"]:
-        remarks.append("The statement is inferred.")
-    if claim["data"]:
-        remarks.append(f"Data: {plain_html(claim['data'].removesuffix('.'))}.")
-    count = len(claim["evidence"])
-    chapter = rich_html(book.page(claim["chapter"]).title)
-    remarks.append(f"{count} check{'s' * (count > 1)} in <cite>{chapter}</cite>")
-    return (
-        f'<li data-paper="{paper}" data-verdict="{claim["verdict"]}">'
-        f'<p class="record-head">{badge(claim["verdict"])} '
-        f'<a href="{address(page, claim)}">{title}</a> <code>{claim["id"]}</code></p>'
-        f"<p>{rich_html(claim['statement'])}</p>"
-        f'<p class="record-note">{" ".join(remarks)}</p></li>'
-    )
+    box = claim_box(claim)
+    where = f"{counted(len(box.items), 'check')} in “{book.page(claim['chapter']).title}”."
+    body = box_body(box._replace(remark=f"{box.remark} {where}", items=()), address(page, claim))
+    return f'<li data-paper="{claim["id"][0]}" data-verdict="{claim["verdict"]}">{body}</li>'

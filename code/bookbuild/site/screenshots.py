@@ -97,6 +97,7 @@ def take(
         if unfold:
             tab.add_style_tag(content=".toggle * { transition: none !important }")
             tab.evaluate("document.querySelectorAll('.toggle-button').forEach(b => b.click())")
+            tab.evaluate("document.querySelectorAll('details.audit').forEach(d => d.open = true)")
         box = tab.locator("article.bd-article").bounding_box()
         tab.screenshot(path=whole, full_page=True, clip=box)
     abreast = 3 if phone else 1

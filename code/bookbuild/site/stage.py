@@ -8,17 +8,19 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
 
-from markovsgd.report._text import PLACEHOLDER, fill
+from markovsgd.report.text import PLACEHOLDER, anchor, fill_markdown
 
 from .. import BuildError
+from ..markup import badge, html_of
 from ..pages import Book, Page
-from ..running.execute import records, save
+from ..running.execute import save
 from ..running.exercises import without_solutions
+from ..running.records import quotes_of, record_of, records
 
 PAGE_LINK = re.compile(r"(?<=\]\()([\w./-]+)\.md(?=[#)])")
-CODE = re.compile(r"(^```[a-z]+\n.*?^```|(?<!`)`[^`\n]+`)", re.MULTILINE | re.DOTALL)
+VERDICT = re.compile(r"\{verdict\}`([^`]+)`")
 PARAMETER_PROMPTS = {
     "code_prompt_show": "Show the parameters",
     "code_prompt_hide": "Hide the parameters",
@@ -32,26 +34,46 @@ def start(book: Book, folder: Path) -> None:
 
 
 def finished(page: Page, executed: NotebookNode) -> NotebookNode:
-    """The notebook as a reader sees it: numbers in place of placeholders, and no bookkeeping."""
-    notebook = filled(page, copy.deepcopy(executed), quotes_of(page, executed))
+    """The notebook as its page shows it: numbers in place of placeholders, and HTML for records."""
+    notebook = copy.deepcopy(executed)
     notebook.metadata.pop("run")
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            kept = []
-            for output in cell.outputs:
-                record = output.get("metadata", {}).pop("markovsgd", {})
-                output.get("metadata", {}).pop("in_notebooks", None)
-                if record.get("kind") != "quotes":
-                    kept.append(output)
-            cell.outputs = kept
-    return notebook
+    quotes, verdicts = quotes_of(page, executed), verdicts_of(executed)
 
+    def linked_badge(role: re.Match[str]) -> str:
+        if role[1] not in verdicts:
+            raise BuildError(f"{page.name}: {role[0]} names no claim of this chapter")
+        target = anchor("claim", role[1])
+        return f'<a class="verdict" href="#{target}">{badge(verdicts[role[1]])}</a>'
 
-def filled(page: Page, notebook: NotebookNode, quotes: dict[str, Any]) -> NotebookNode:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = _filled(page, cell.source, quotes)
+            cell.source = VERDICT.sub(linked_badge, filled(page, cell.source, quotes, as_markdown))
+        else:
+            cell.outputs = list(filter(None, map(_on_the_page, cell.outputs)))
+    notebook.cells = _opened(notebook.cells)
     return notebook
+
+
+def verdicts_of(executed: NotebookNode) -> dict[str, str]:
+    return {claim["id"]: claim["verdict"] for claim in records(executed, "claim")}
+
+
+def _on_the_page(output: NotebookNode) -> NotebookNode | None:
+    if (record := record_of(output)) is None:
+        return output
+    markup = html_of(record)
+    return v4.new_output("display_data", {"text/html": markup}) if markup else None
+
+
+def _opened(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Move the cell tagged ``opening`` up, to just ahead of the first section or other code."""
+    opening = [cell for cell in cells if "opening" in cell.metadata.get("tags", [])]
+    if not opening:
+        return cells
+    first, *rest = (cell for cell in cells if cell not in opening)
+    question, *section = re.split(r"(?m)^(?=## )", first.source, maxsplit=1)
+    first.source = question
+    return [first, *opening, *map(v4.new_markdown_cell, section), *rest]
 
 
 def write_notebook(
@@ -62,9 +84,7 @@ def write_notebook(
     *,
     solutions: bool = True,
 ) -> None:
-    notebook = finished(page, executed)
-    if not solutions:
-        notebook = without_solutions(notebook)
+    notebook = finished(page, executed if solutions else without_solutions(executed))
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = _relinked(page, cell.source, notebooks)
@@ -106,26 +126,11 @@ def _relinked(page: Page, text: str, notebooks: Collection[str]) -> str:
     )
 
 
-def quotes_of(page: Page, executed: NotebookNode) -> dict[str, Any]:
-    quotes: dict[str, Any] = {}
-    for record in records(executed):
-        for name, value in record.get("values", {}).items():
-            if quotes.setdefault(name, value) != value:
-                raise BuildError(
-                    f"{page.name}: {name} is quoted as both {quotes[name]['text']} "
-                    f"and {value['text']}; use two names"
-                )
-    return quotes
-
-
-def _filled(page: Page, text: str, quotes: dict[str, Any]) -> str:
-    parts = CODE.split(text)
+def filled(page: Page, text: str, quotes: dict[str, Any], escape: Callable[[str], str]) -> str:
     try:
-        parts[::2] = [fill(part, quotes, as_markdown) for part in parts[::2]]
-        parts[1::2] = [fill(part, quotes, str) for part in parts[1::2]]
+        return fill_markdown(text, quotes, escape)
     except ValueError as error:
         raise BuildError(f"{page.name}: {error}") from None
-    return "".join(parts)
 
 
 def as_markdown(text: str) -> str:

@@ -57,7 +57,8 @@ def chapter_map(book: Book, page: Page, seconds: Seconds) -> str:
 
 def _exercises(page: Page) -> str:
     labels = exercises.labels(page) if page.path.is_file() else []
-    return " and ".join(f"{{ref}}`{label}`" for label in labels)
+    links = [f"{{ref}}`{label}`" for label in labels]
+    return " and ".join(filter(None, [", ".join(links[:-1]), *links[-1:]]))
 
 
 def _duration(seconds: float | None) -> str:

@@ -1,37 +1,35 @@
-"""What a chapter shows, with a record of it in the output's metadata for the book's build."""
+"""What a chapter shows: each call makes a record, and hands it to the notebook."""
 
-import html
-import json
 import numbers
-import os
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 
-from . import _claims, _notebook
+from . import claims
 from ._checks import Check
-from ._claims import CheckFailed, Record
-from ._figures import figure_html, figures_of, images_html, pictures_of, table_html
-from ._frames import frames_data
-from ._notebook import Output
+from ._self_check import SelfCheck
 from ._style import SETTINGS
-from ._text import anchor, fill, rich_html, spell
+from .claims import CheckFailed, Record
+from .figures import figures_of, pictures_of, share_limits
+from .notebook import Notebook, Screen
+from .text import anchor, fill, spell
 
 
 class Chapter:
     """Shows a notebook's claims, errata, figures and tables, and records them for the book.
 
     Creating one gives matplotlib the book's style. Captions, statements and labels may hold
-    ``$mathematics$`` and the placeholders of `quote`. Outside a notebook, text is printed.
+    ``$mathematics$`` and the placeholders of `quote`. The placeholder ``{{published}}`` follows a
+    conclusion, and becomes a caveat once a reader has changed the `Notebook`. Outside a notebook,
+    text is printed.
 
     Parameters
     ----------
-    strict : bool
-        Whether a claim that is not confirmed raises `CheckFailed`. The book's notebooks are
-        strict until a reader changes a parameter.
+    strict : bool, optional
+        Whether a claim that is not confirmed raises `CheckFailed`. By default it does, except
+        in the book's own notebooks, which report it and run on.
 
     Examples
     --------
@@ -43,9 +41,10 @@ class Chapter:
     the sum: passed (2 against 2; ...). Control, three: rejected (2 against 3; ...).
     """
 
-    def __init__(self, *, strict: bool = True) -> None:
-        self._strict = strict
-        self._quotes: dict[str, dict[str, str]] = {}
+    def __init__(self, *, strict: bool | None = None) -> None:
+        self._screen = Notebook.current or Screen()
+        self._screen.quotes.clear()
+        self._strict = Notebook.current is None if strict is None else strict
         self._anchors: list[str] = []
         mpl.rcParams.update(SETTINGS)
 
@@ -55,11 +54,12 @@ class Chapter:
         A float gets three significant digits. Pass a string for any other format.
         """
         for name, value in values.items():
-            if value is None or np.ndim(value) or (isinstance(value, float) and np.isnan(value)):
+            undefined = isinstance(value, float) and np.isnan(value)
+            if value is None or np.ndim(value) or (undefined and not self._screen.changed):
                 raise ValueError(f"{name} is {value!r}; quote one number or a string")
         spelled = {name: spell(value) for name, value in values.items()}
-        self._quotes |= spelled
-        _show("", None, {"kind": "quotes", "values": spelled}, [])
+        self._screen.quotes.update(spelled)
+        self._screen.show({"kind": "quotes", "values": spelled})
 
     def claim(
         self,
@@ -94,16 +94,15 @@ class Chapter:
             "kind": "claim",
             "id": id,
             "statement": self._fill(statement),
-            "verdict": _claims.decide(id, verdict, note, checks),
+            "verdict": claims.decide(id, verdict, note, checks),
             "note": self._fill(note),
             "inferred": bool(inferred),
             "data": data,
             "covers": [covers] if isinstance(covers, str) else list(covers),
-            "evidence": [_claims.evidence(check, self._fill) for check in checks],
+            "evidence": [claims.evidence(check, self._fill) for check in checks],
             "anchor": anchor("claim", id),
         }
-        lines = [f"{id}: {record['verdict']}. {record['statement']}", *map(repr, checks)]
-        _show("\n".join(lines), _claims.claim_html(record), record, _notebook.claim_outputs(record))
+        self._screen.show(record)
         if self._strict and not all(checks):
             failures = (repr(check) for check in checks if not check)
             raise CheckFailed("\n".join([f"{id} is not confirmed.", *failures]))
@@ -124,7 +123,7 @@ class Chapter:
         ``grade`` is what it changes: a "statement", a "constant" or an "experiment".
         ``doubt`` is "rounding" or "copy" if it could be only that, or damage to our copy.
         """
-        _claims.require(grade, _claims.GRADES, "grade")
+        claims.require(grade, claims.GRADES, "grade")
         texts = {"where": where, "printed": printed, "right": right, "example": example}
         self._slip({"kind": "erratum", "paper": paper, "grade": grade, "doubt": doubt}, texts)
 
@@ -145,8 +144,7 @@ class Chapter:
         if not figures:
             raise ValueError("there is nothing to show; pass the panels from report.axes")
         pictures = pictures_of(figures)
-        page = figure_html(images_html(pictures, alt), caption)
-        _show(caption, page, {"kind": "figure"}, _notebook.figure_outputs(pictures, caption, alt))
+        self._screen.show({"kind": "figure", "caption": caption, "alt": alt, "pictures": pictures})
 
     def slider(
         self,
@@ -161,8 +159,8 @@ class Chapter:
     ) -> None:
         """Show a figure with a slider over numbers, or a switch between strings.
 
-        ``draw(value)`` returns the panels for one value. The book's pages draw every frame; a
-        notebook and the printed book show the one at ``start``, by default the first.
+        ``draw(value)`` returns the panels for one value. Every frame is drawn at once. The
+        control begins at ``start``, by default the first value, which is the frame that is printed.
         ``play`` adds a button that runs through the frames.
         """
         caption, alt = self._describe(caption, alt)
@@ -170,30 +168,21 @@ class Chapter:
         if len(values) < 2 or (start is not None and start not in values):
             raise ValueError("a slider needs at least two values, and start must be one of them")
         first = 0 if start is None else values.index(start)
-        figures = [figures_of([draw(value)]) for value in values]
-        names = [rich_html(spell(value)["text"]) for value in values]
-        setting = f"{self._fill(label)}: {spell(values[first])['text']}"
-        label = rich_html(self._fill(label))
-        data = frames_data([[figure.axes[0] for figure in frame] for frame in figures]) | {
-            "label": label,
-            "names": names,
+        frames = [figures_of([draw(value)]) for value in values]
+        share_limits(frames)
+        record = {
+            "kind": "slider",
+            "caption": caption,
+            "alt": alt,
+            "label": self._fill(label),
+            "names": [spell(value)["text"] for value in values],
             "start": first,
             "switch": not all(isinstance(value, numbers.Real) for value in values),
             "play": play,
-            "alt": alt,
+            **self._screen.animate(frames),
+            "pictures": pictures_of(frames[first]),
         }
-        pictures = pictures_of(figures[first])
-        still = (
-            f'<div class="still">{images_html(pictures, alt)}'
-            f'<p class="setting">{label}: {names[first]}</p></div>'
-        )
-        frames = html.escape(json.dumps(data, separators=(",", ":")), quote=False)
-        attribute = " data-frames='" + frames.replace("'", "&#39;") + "'"
-        others = "To see another frame, change start in this cell."
-        outputs = _notebook.figure_outputs(
-            pictures, f"{caption} Shown for {setting}. {others}", alt
-        )
-        _show(caption, figure_html(still, caption, attribute), {"kind": "slider"}, outputs)
+        self._screen.show(record)
 
     def table(
         self,
@@ -208,47 +197,40 @@ class Chapter:
 
         Headers may hold mathematics. Cells are plain text, unless ``math`` is true.
         """
-        headers = [self._fill(str(column)) for column in columns]
         cells = [list(row) for row in rows]
-        page = table_html(headers, cells, self._fill(caption), digits, math)
-        texts = [["–" if c is None else spell(c, digits)["text"] for c in row] for row in cells]
-        outputs = _notebook.table_outputs(headers, texts, self._fill(caption), math)
-        _show("\n".join(map(" | ".join, [headers, *texts])), page, {"kind": "table"}, outputs)
+        for number, row in enumerate(cells, 1):
+            if len(row) != len(columns):
+                raise ValueError(f"row {number} has {len(row)} cells for {len(columns)} columns")
+        record = {
+            "kind": "table",
+            "caption": self._fill(caption),
+            "columns": [self._fill(str(column)) for column in columns],
+            "rows": [["–" if c is None else spell(c, digits)["text"] for c in r] for r in cells],
+            "words": [all(isinstance(r[i], str) for r in cells) for i in range(len(columns))],
+            "math": math,
+        }
+        self._screen.show(record)
+
+    def self_check(self, function: Callable[..., Any]) -> SelfCheck:
+        """Try a reader's answer to an exercise, in a ``with`` block; see `SelfCheck`."""
+        return SelfCheck(function, self._screen.show)
 
     def _fill(self, text: str) -> str:
-        return fill(text, self._quotes)
+        return fill(text, self._screen.placeholders()).strip()
 
     def _describe(self, caption: str, alt: str) -> tuple[str, str]:
         if not caption.strip() or not alt.strip():
             raise ValueError("a figure needs a caption, and alt text that states its finding")
-        return self._fill(caption), self._fill(alt).replace(r"\$", "$")
+        finding = self._fill(alt).replace(r"\$", "$")
+        return self._fill(caption), "In the published setting: " * self._screen.changed + finding
 
     def _slip(self, record: Record, texts: dict[str, str]) -> None:
-        _claims.require(record["paper"], ["A", "B"], "paper")
+        claims.require(record["paper"], ["A", "B"], "paper")
         if record["doubt"] is not None:
-            _claims.require(record["doubt"], _claims.DOUBTS, "doubt")
+            claims.require(record["doubt"], claims.DOUBTS, "doubt")
         record |= {key: self._fill(text) for key, text in texts.items()}
         name = anchor(record["kind"], record["paper"], record["where"])
         self._anchors.append(name)
         repeats = self._anchors.count(name)
         record["anchor"] = name if repeats == 1 else f"{name}-again-{repeats}"
-        text = f"{record['where']}. Printed: {record['printed']} Right: {record['right']}"
-        _show(text, _claims.erratum_html(record), record, _notebook.erratum_outputs(record))
-
-
-def _show(text: str, page: str | None, record: Record, outputs: list[Output]) -> None:
-    """Show ``text`` in a terminal, ``outputs`` in a notebook, and ``page`` in the book.
-
-    The book's build sets MARKOVSGD_PAGES, and keeps ``outputs`` for the notebook that it offers.
-    """
-    ipython = sys.modules.get("IPython")
-    if ipython is None or ipython.get_ipython() is None:
-        print(text, end="\n" if text else "")
-        return
-    from IPython.display import display
-
-    if os.environ.get("MARKOVSGD_PAGES"):
-        bundle = {"text/plain": text} | ({"text/html": page} if page else {})
-        outputs = [(bundle, {"markovsgd": record, "in_notebooks": outputs})]
-    for data, metadata in outputs:
-        display(data, metadata=metadata, raw=True)
+        self._screen.show(record)

@@ -1,4 +1,4 @@
-"""Comparisons that decide a claim, each repeated on a deliberately wrong version."""
+"""Comparisons that decide a claim, each repeated on a rival hypothesis."""
 
 import math
 from collections.abc import Callable
@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._text import spell
+from .text import literal, spell
 
 Z_LIMIT = 4.5
 ROUNDING = 1e-9
+NO_CONTROL = "none"
 
 
 class Control:
-    """A deliberately wrong version of a check, which the check must reject.
+    """A rival hypothesis, which the check must reject.
 
     Parameters
     ----------
@@ -51,24 +52,46 @@ class Outcome:
 
 @dataclass(frozen=True, repr=False)
 class Check:
-    _label: str
-    _outcome: Outcome
-    _control: Control
-    _control_outcome: Outcome
+    """What `close`, `agrees`, `at_most` and `satisfies` return, for `Chapter.claim`.
+
+    It is true if the comparison passed and rejected its control. A check for which no rival
+    hypothesis exists has no control, and says so.
+
+    Attributes
+    ----------
+    evidence : dict
+        The outcome and its numbers, as ``claims.json`` has them.
+
+    Examples
+    --------
+    >>> from markovsgd import report
+    >>> report.at_most("one is below two", 1, 2)
+    one is below two: passed (1 ≤ 2). It has no control.
+    """
+
+    evidence: dict[str, Any]
 
     def __bool__(self) -> bool:
-        return self._outcome.passed is True and self._control_outcome.passed is False
+        return is_confirmed(self.evidence)
 
     def __repr__(self) -> str:
-        result, control = self._results()
-        return (
-            f"{self._label}: {result} ({self._outcome.summary}). "
-            f"Control, {self._control._label}: {control} ({self._control_outcome.summary})."
-        )
+        return f"{self.evidence['check']}: {findings(self.evidence)}"
 
-    def _results(self) -> tuple[str, str]:
-        control = {False: "rejected", True: "accepted", None: "undecided"}
-        return "passed" if self._outcome.passed else "failed", control[self._control_outcome.passed]
+
+def is_confirmed(evidence: dict[str, Any]) -> bool:
+    control = evidence["control"]["outcome"]
+    return evidence["outcome"] == "passed" and control in ("rejected", NO_CONTROL)
+
+
+def findings(evidence: dict[str, Any]) -> str:
+    """How a check and its control came out, as rich text."""
+    control = evidence["control"]
+    result = f"{evidence['outcome']} ({literal(evidence['summary'])})."
+    if control["outcome"] == NO_CONTROL:
+        return f"{result} It has no control."
+    name = "Printed version" if control["printed"] else "Control"
+    rival = f"{name}, {control['check']}: {control['outcome']} ({literal(control['summary'])})."
+    return f"{result} {rival}"
 
 
 def close(
@@ -76,7 +99,7 @@ def close(
     value: ArrayLike,
     expected: ArrayLike,
     *,
-    control: Control,
+    control: Control | None = None,
     rtol: float = 1e-9,
     atol: float = 0.0,
 ) -> Check:
@@ -96,7 +119,12 @@ def close(
 
 
 def agrees(
-    label: str, value: ArrayLike, expected: ArrayLike, stderr: ArrayLike, *, control: Control
+    label: str,
+    value: ArrayLike,
+    expected: ArrayLike,
+    stderr: ArrayLike,
+    *,
+    control: Control | None = None,
 ) -> Check:
     """Check a simulation: ``z = (value − expected) / stderr`` has ``|z| < 4.5`` in every entry.
 
@@ -115,7 +143,7 @@ def at_most(
     value: ArrayLike,
     bound: ArrayLike,
     *,
-    control: Control,
+    control: Control | None = None,
     atol: float = 0.0,
     stderr: ArrayLike = 0.0,
 ) -> Check:
@@ -131,7 +159,9 @@ def at_most(
     return _run(label, _at_most, control, value=value, bound=bound, atol=atol, stderr=stderr)
 
 
-def satisfies(label: str, value: Any, test: Callable[[Any], Any], *, control: Control) -> Check:
+def satisfies(
+    label: str, value: Any, test: Callable[[Any], Any], *, control: Control | None = None
+) -> Check:
     """Check that ``test(value)`` is true, in every entry if it is an array.
 
     Examples
@@ -144,19 +174,31 @@ def satisfies(label: str, value: Any, test: Callable[[Any], Any], *, control: Co
     return _run(label, _satisfies, control, value=value, test=test)
 
 
-def _run(label: str, compare: Callable[..., Outcome], control: Control, **arguments: Any) -> Check:
-    if not isinstance(control, Control):
+def _run(
+    label: str, compare: Callable[..., Outcome], control: Control | None, **arguments: Any
+) -> Check:
+    if not isinstance(control, Control | None):
         raise ValueError("control must be a report.Control, as in Control('…', value=wrong)")
-    unknown = sorted(set(control._arguments) - set(arguments))
-    if unknown:
+    if control and (unknown := sorted(set(control._arguments) - set(arguments))):
         raise ValueError(
             f"the control replaces {', '.join(unknown)}, but this check's arguments are "
             + ", ".join(arguments)
         )
+    rival: dict[str, Any] = {"check": "", "printed": False, "outcome": NO_CONTROL, "summary": ""}
     with np.errstate(all="ignore"):
-        return Check(
-            label, compare(**arguments), control, compare(**arguments | control._arguments)
-        )
+        found = compare(**arguments)
+        if control:
+            wrong = compare(**arguments | control._arguments)
+            rival = {
+                "check": control._label,
+                "printed": control._printed,
+                "outcome": {False: "rejected", True: "accepted", None: "undecided"}[wrong.passed],
+                "summary": wrong.summary,
+                **wrong.numbers,
+            }
+    outcome = "passed" if found.passed else "failed"
+    evidence = {"check": label, "outcome": outcome, "summary": found.summary, **found.numbers}
+    return Check(evidence | {"control": rival})
 
 
 def _close(value: ArrayLike, expected: ArrayLike, rtol: float, atol: float) -> Outcome:

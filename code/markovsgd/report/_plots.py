@@ -17,7 +17,7 @@ from matplotlib.patches import Ellipse
 from numpy.typing import ArrayLike
 
 from ._style import FAINT, INK, KNOWN, PALETTE, SETTINGS, style
-from ._text import literal
+from .text import literal
 
 MOST_MARKERS = 24
 _looks: WeakKeyDictionary[Axes, dict[Any, dict[str, Any]]] = WeakKeyDictionary()

@@ -1,18 +1,24 @@
-"""Numbers as text, and text as HTML."""
+"""Numbers as text, placeholders, and text as Markdown.
 
-import html
+*Rich text* is that of captions and statements: ``$…$`` is mathematics, and nothing else is markup.
+"""
+
 import math
 import numbers
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 PLACEHOLDER = re.compile(r"\{\{([A-Za-z_]\w*)\}\}")
 MATHS = re.compile(r"(?<!\\)(\$\$.+?\$\$|\$(?:\\.|[^$\\])+\$)", re.DOTALL)
-STOP = re.compile(r'<span class="math">[^<]*</span>[.,;:?!)]+')
+CODE = re.compile(r"(^```[a-z]+\n.*?^```|(?<!`)`[^`\n]+`)", re.MULTILINE | re.DOTALL)
 SUPERSCRIPT = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+
+# This placeholder marks a conclusion. It is empty until a reader changes something.
+PUBLISHED = "published"
+CAVEAT = "⚠ That was written for the published setting, which you have changed. Does it still hold?"
 
 Quotes = Mapping[str, Mapping[str, str]]
 
@@ -64,7 +70,7 @@ def _trimmed(decimal: str) -> str:
     return decimal.rstrip("0").rstrip(".") if "." in decimal else decimal
 
 
-def fill(text: str, quotes: Quotes, escape: Any = literal) -> str:
+def fill(text: str, quotes: Quotes, escape: Callable[[str], str] = literal) -> str:
     """Replace each ``{{name}}``: by its LaTeX inside mathematics, else by its escaped text."""
     unknown = sorted(set(PLACEHOLDER.findall(text)) - set(quotes))
     if unknown:
@@ -78,21 +84,37 @@ def fill(text: str, quotes: Quotes, escape: Any = literal) -> str:
     return "".join(parts)
 
 
-def plain_html(text: object) -> str:
-    """HTML that shows the text as it is. The spans hide delimiters from a notebook's MathJax."""
-    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(str(text)))
+def fill_markdown(text: str, quotes: Quotes, escape: Callable[[str], str]) -> str:
+    """`fill` for prose, in which code needs no escapes and the caveat stands out."""
+    if quotes.get(PUBLISHED, {}).get("text"):
+        text = text.replace("{{" + PUBLISHED + "}}", f"**{CAVEAT}**")
+    parts = CODE.split(text)
+    parts[::2] = [fill(part, quotes, escape) for part in parts[::2]]
+    parts[1::2] = [fill(part, quotes, str) for part in parts[1::2]]
+    return "".join(parts)
 
 
-def rich_html(text: str) -> str:
-    """HTML for text in which ``$…$`` is mathematics and nothing else is markup."""
+def caveat(changed: bool) -> dict[str, dict[str, str]]:
+    """The quote behind ``{{published}}``."""
+    return {PUBLISHED: spell(CAVEAT if changed else "")}
+
+
+def plain_markdown(text: object) -> str:
+    """Markdown that shows the text as it is, on one line."""
+    escaped = re.sub(r"[\\`*_\[\]<>&|#~]", r"\\\g<0>", " ".join(str(text).splitlines()))
+    return escaped.replace("$", r"<span>\$</span>")
+
+
+def rich_markdown(text: str) -> str:
+    """Markdown for rich text."""
     parts = MATHS.split(text)
-    parts[::2] = [plain_html(part.replace(r"\$", "$")) for part in parts[::2]]
-    parts[1::2] = [
-        rf'<span class="math">\({html.escape(part.removeprefix("$").removesuffix("$"))}\)</span>'
-        for part in (p[1:-1] if p.startswith("$$") else p for p in parts[1::2])
-    ]
-    # A line may break after a formula, which would leave its full stop alone on the next.
-    return STOP.sub(r'<span class="nowrap">\g<0></span>', "".join(parts))
+    parts[::2] = [plain_markdown(part.replace(r"\$", "$")) for part in parts[::2]]
+    parts[1::2] = [" ".join(part.split()) for part in parts[1::2]]
+    return "".join(parts)
+
+
+def block_quote(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
 
 
 def anchor(*words: str) -> str:

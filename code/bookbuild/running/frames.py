@@ -21,7 +21,9 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.ticker import ScalarFormatter
 
-from ._text import MATHS, SUPERSCRIPT, rich_html
+from markovsgd.report.text import MATHS, SUPERSCRIPT
+
+from ..markup import rich_html
 
 GRID = 2000
 DASHES = {"--": "6 3", "dashed": "6 3", ":": "1.5 3", "dotted": "1.5 3", "-.": "7 3 1.5 3"}
@@ -30,16 +32,7 @@ Shape = dict[str, Any]
 
 
 def frames_data(frames: Sequence[Sequence[Axes]]) -> dict[str, Any]:
-    """Give each panel limits that span all the frames, and describe what every frame shows."""
-    if len({len(frame) for frame in frames}) != 1:
-        raise ValueError("every frame of a slider must have the same number of panels")
-    for versions in zip(*frames, strict=True):
-        xlim, ylim = (
-            _span([ax.get_xlim() for ax in versions]),
-            _span([ax.get_ylim() for ax in versions]),
-        )
-        for ax in versions:
-            ax.set(xlim=xlim, ylim=ylim)
+    """What every frame shows."""
     shapes: dict[str, int] = {}
 
     def number(shape: Shape) -> int:
@@ -57,11 +50,6 @@ def frames_data(frames: Sequence[Sequence[Axes]]) -> dict[str, Any]:
         for frame in frames
     ]
     return {"grid": GRID, "frames": described, "parts": [json.loads(shape) for shape in shapes]}
-
-
-def _span(limits: list[tuple[float, float]]) -> tuple[float, float]:
-    low, high = np.min(limits), np.max(limits)
-    return (low, high) if limits[0][0] <= limits[0][1] else (high, low)
 
 
 def _axes(ax: Axes) -> Shape:

@@ -1,0 +1,12 @@
+// A link to a verdict unfolds the section that holds it, which not every browser does by itself.
+(() => {
+  function reveal() {
+    const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
+    const audit = target?.closest("details.audit");
+    if (!audit || audit.open) return;
+    audit.open = true;
+    target.scrollIntoView();
+  }
+  document.addEventListener("DOMContentLoaded", reveal);
+  addEventListener("hashchange", reveal);
+})();

@@ -1,0 +1,95 @@
+"""Running many chapters side by side, and only those whose outputs could have changed."""
+
+import hashlib
+import importlib.metadata
+import multiprocessing
+import os
+import re
+import sys
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from pathlib import Path
+
+from nbformat import NotebookNode
+from packaging.utils import canonicalize_name
+
+import markovsgd
+from markovsgd.datasets.registry import locate, registry
+
+from .. import BuildError, markup
+from ..pages import Book
+from . import execute
+from .execute import Run
+
+
+def run_all(book: Book, runs: list[Run], jobs: int | None = None) -> dict[str, NotebookNode]:
+    """Each chapter's notebook, run again unless nothing that its outputs depend on has changed."""
+    surroundings, jobs = fingerprint(book), jobs or _cores()
+    done, stale = {}, []
+    for run in runs:
+        saved = execute.load(_saved_path(book, run))
+        last = saved.metadata.get("run", {}) if saved else {}
+        if saved and (last.get("digest"), last.get("surroundings")) == (run.digest, surroundings):
+            done[run.page.name] = saved
+        else:
+            stale.append((last.get("seconds", float("inf")), run))
+    waiting = [run for _, run in sorted(stale, key=lambda pair: -pair[0])]
+    print(f"{len(done)} chapters are up to date; running {len(waiting)}, {jobs} at a time.")
+
+    failures: dict[str, str] = {}
+    running: dict[Future[NotebookNode], Run] = {}
+    with ProcessPoolExecutor(jobs, mp_context=multiprocessing.get_context("spawn")) as pool:
+        while waiting or running:
+            # The pool never holds a queue, so that Ctrl-C starts no further chapter.
+            while waiting and len(running) < jobs:
+                run = waiting.pop(0)
+                running[pool.submit(run.execute)] = run
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                run = running.pop(future)
+                try:
+                    done[run.page.name] = notebook = future.result()
+                except BuildError as error:
+                    failures[run.page.name], result = str(error), "FAILED"
+                else:
+                    notebook.metadata.run["surroundings"] = surroundings
+                    execute.save(notebook, _saved_path(book, run))
+                    result = f"{notebook.metadata.run.seconds:.1f} CPU-seconds"
+                print(f"[{len(done) + len(failures)}/{len(runs)}] {run.page.name}: {result}")
+    if failures:
+        raise BuildError("\n\n".join([*failures.values(), f"Failed: {', '.join(failures)}"]))
+    return {run.page.name: run.with_current_prose(done[run.page.name]) for run in runs}
+
+
+def fingerprint(book: Book) -> str:
+    """A digest of the library, the data in use, the installed versions and the runner."""
+    folders = {book.root / "code/markovsgd", book.root / "data", Path(markovsgd.__file__).parent}
+    files = {path for folder in folders for path in folder.rglob("*")}
+    files = {path for path in files if path.is_file() and "__pycache__" not in path.parts}
+    files |= {path for name in registry() for path in locate(name) or []}
+    versions = _versions(book)
+    digest = hashlib.sha256(repr((sys.version, versions)).encode())
+    runner = [*Path(__file__).parent.glob("*.py"), Path(markup.__file__)]
+    for path in sorted([*files, *runner]):
+        with path.open("rb") as file:
+            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _versions(book: Book) -> list[str]:
+    """Those of the pinned packages, so that installing JupyterLab runs no chapter again."""
+    path = book.root / "requirements.txt"
+    pins = path.read_text(encoding="utf-8") if path.is_file() else ""
+    pinned = set(re.findall(r"^[\w.-]+", pins, re.MULTILINE))
+    installed = ((canonicalize_name(d.name), d.version) for d in importlib.metadata.distributions())
+    return sorted(
+        {f"{name} {version}" for name, version in installed if name in pinned or not pins}
+    )
+
+
+def _saved_path(book: Book, run: Run) -> Path:
+    return book.output / "runs" / run.profile / f"{run.page.name}.ipynb"
+
+
+def _cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

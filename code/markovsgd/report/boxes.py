@@ -1,0 +1,95 @@
+"""The wording of the records that are shown in a box, which every edition shares."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ._checks import NO_CONTROL, findings, is_confirmed
+from .claims import DOUBTS, NOT_CONFIRMED, PAPERS, Record
+from .text import literal
+
+SOLVED, UNSOLVED, WRONG = "solved", "not solved yet", "not right yet"
+
+
+class Item(NamedTuple):
+    """One thing that was tried, and how it came out."""
+
+    good: bool
+    label: str
+    detail: str
+
+
+class Box(NamedTuple):
+    """``rows`` pair a title, which may be empty, with a paragraph. ``fold`` names the list of
+    ``items``, which starts folded if all are good. All but ``badge`` and ``code`` is rich text.
+    """
+
+    badge: str
+    source: str = ""
+    code: str = ""
+    rows: Sequence[tuple[str, str]] = ()
+    remark: str = ""
+    fold: str = ""
+    items: Sequence[Item] = ()
+
+
+def box_of(record: Record) -> Box | None:
+    make = _BOXES.get(record["kind"])
+    return make(record) if make else None
+
+
+def claim_box(claim: Record) -> Box:
+    checks = claim["evidence"]
+    remarks = [_doubt(checks) if claim["verdict"] == NOT_CONFIRMED else claim["note"]]
+    if claim["inferred"]:
+        remarks.append("The statement is inferred: we have not seen the paper's wording.")
+    if claim["data"]:
+        remarks.append(f"Data: {literal(claim['data'].removesuffix('.'))}.")
+    return Box(
+        claim["verdict"],
+        literal(", ".join([PAPERS[claim["id"][0]], *claim["covers"]])),
+        claim["id"],
+        [("", claim["statement"])],
+        " ".join(remarks).strip(),
+        "The checks" if claim["verdict"] == NOT_CONFIRMED else _tally(checks),
+        [Item(is_confirmed(c), c["check"].removesuffix("."), findings(c)) for c in checks],
+    )
+
+
+def slip_box(slip: Record) -> Box:
+    rows = [(key.capitalize(), slip.get(key, "")) for key in ("printed", "right", "example")]
+    source = f"{PAPERS[slip['paper']]}, {slip['where']}"
+    remark = DOUBTS.get(slip["doubt"], "")
+    return Box(slip["kind"], source, rows=[row for row in rows if row[1]], remark=remark)
+
+
+def _notice_box(notice: Record) -> Box:
+    return Box("notice", rows=[("", literal(notice["text"]))])
+
+
+def _self_check_box(check: Record) -> Box:
+    items = [Item(*trial) for trial in check["trials"]]
+    return Box(check["state"], code=check["name"], rows=[("", check["text"])], items=items)
+
+
+def _tally(checks: Sequence[Record]) -> str:
+    count = len(checks)
+    controls = sum(check["control"]["outcome"] != NO_CONTROL for check in checks)
+    passed = f"{count} check{'s' * (count > 1)} passed"
+    if controls == count:
+        return f"{passed} and rejected {'their controls' if count > 1 else 'its control'}"
+    return f"{passed}, {controls or 'none'} of them with a control"
+
+
+def _doubt(checks: Sequence[Record]) -> str:
+    if any(check["outcome"] != "passed" for check in checks):
+        return "In this run a check failed: what was computed is not what the claim says."
+    return "This run cannot decide: a check passed, but so did the rival that it should reject."
+
+
+_BOXES = {
+    "claim": claim_box,
+    "erratum": slip_box,
+    "typo": slip_box,
+    "notice": _notice_box,
+    "self-check": _self_check_box,
+}
