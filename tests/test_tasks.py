@@ -44,6 +44,14 @@ def test_every_dependency_is_pinned():
     wanted = settings["project"]["dependencies"] + settings["dependency-groups"]["dev"]
     wanted += settings["project"]["optional-dependencies"]["book"]
     lines = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
-    pins = dict(re.match(r"(\S+)==(\S+)", line).groups() for line in lines)
-    for requirement in map(Requirement, wanted):
-        assert pins[canonicalize_name(requirement.name)] in requirement.specifier
+    pins = [Requirement(line) for line in lines]
+    intel_mac = {"sys_platform": "darwin", "platform_machine": "x86_64"}
+    for machine in {"sys_platform": "linux"}, {"sys_platform": "win32"}, intel_mac:
+        here = [r for r in map(Requirement, wanted) if not r.marker or r.marker.evaluate(machine)]
+        versions = {
+            pin.name: str(pin.specifier).removeprefix("==")
+            for pin in pins
+            if not pin.marker or pin.marker.evaluate(machine)
+        }
+        for requirement in here:
+            assert versions[canonicalize_name(requirement.name)] in requirement.specifier

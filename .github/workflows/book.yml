@@ -27,8 +27,8 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with: {python-version: "3.11", cache: pip}
       - run: python tasks.py test
 
@@ -39,21 +39,39 @@ jobs:
       PROFILE: ${{ inputs.profile || 'quick' }}
       # Set the repository variable SOLUTIONS to "no" for a site without them.
       SOLUTIONS: ${{ vars.SOLUTIONS || 'yes' }}
+      MARKOVSGD_CACHE: ${{ github.workspace }}/.datasets
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with: {python-version: "3.11", cache: pip}
-      - name: Download the papers' datasets, without which the chapters use stand-ins
-        run: make data
+      # The newest cache, which may lack a dataset that could not be had at the time.
+      - id: datasets
+        uses: actions/cache/restore@v5
+        with: {path: .datasets, key: datasets, restore-keys: datasets-}
+      - name: Download the datasets that the cache lacks
+        run: make data ARGS="--seconds 600"
+        timeout-minutes: 30
         continue-on-error: true
+      - if: hashFiles('.datasets/**') != '' && steps.datasets.outputs.cache-matched-key != format('datasets-{0}', hashFiles('.datasets/**'))
+        uses: actions/cache/save@v5
+        with:
+          path: .datasets
+          key: datasets-${{ hashFiles('.datasets/**') }}
       - name: Run every chapter through papermill, render the site and print it
         run: make pdf
+      - name: Say which data stood in
+        run: |
+          if [ -s _build/stand-ins.txt ]; then
+            echo "::warning title=The site was built on stand-ins::$(cat _build/stand-ins.txt)"
+            cat _build/stand-ins.txt >> "$GITHUB_STEP_SUMMARY"
+          fi
       - run: make check
       - run: make downloads CHAPTERS=index ARGS=--fresh
+      - run: make colab CHAPTERS="index your-own-graph"
       - run: cp _build/the-order-of-the-data.pdf _build/html/
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with: {path: _build/html}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with: {name: notebooks, path: _build/html/notebooks}
 
   publish:
@@ -69,8 +87,8 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
-      - uses: actions/download-artifact@v4
+        uses: actions/deploy-pages@v5
+      - uses: actions/download-artifact@v7
         with: {name: notebooks}
       - name: Replace the branch that the Colab and Binder buttons open
         env:

@@ -14,6 +14,7 @@ from .checks import lint, shape
 from .pages import PROFILES, Book, Page
 from .running import exercises
 from .running.execute import Run
+from .site import stand_ins
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -37,6 +38,8 @@ def _book(book: Book, options: argparse.Namespace) -> list[str]:
     from .whole import build
 
     faults = build(book, options.profile, jobs=options.jobs, solutions=options.solutions == "yes")
+    if absent := stand_ins.statement(book):
+        print(f"{absent} make data fetches the real ones.")
     if not faults:
         print(f"The book is ready: open {_shown(book.site / 'index.html')}")
     return faults

@@ -1,5 +1,6 @@
 """The book's Sphinx extension: labels for boxes, downloads, and pages that need no network."""
 
+import html
 import json
 import os
 import re
@@ -17,7 +18,7 @@ from . import BuildError
 from .addresses import addresses_of
 from .editions.notebooks import FOLDER, file_name
 from .pages import AUDITS, Book
-from .site import stage
+from .site import stage, stand_ins
 
 RECORD = re.compile(r'<div class="record[^"]*" id="([\w-]+)"')
 # A subscript follows a one-letter symbol, which tells γ_t from simple_walk.
@@ -48,6 +49,9 @@ def use_stage(app: Sphinx, config: Config) -> None:
         config.html_static_path = ["_static"]
         config.html_css_files = _names(book.stage / "_static", "*.css")
         config.html_js_files = _names(book.stage / "_static", "*.js")
+    absent = Path(app.srcdir).with_name(stand_ins.FILE)
+    if absent.is_file() and (text := html.escape(absent.read_text(encoding="utf-8"))):
+        config.html_theme_options["extra_footer"] += f'<p class="stand-ins">{text}</p>'
     config.bibtex_bibfiles = _names(Path(app.srcdir), "references/*.bib")
 
 

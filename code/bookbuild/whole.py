@@ -15,7 +15,7 @@ from .running import exercises
 from .running.batch import run_all
 from .running.execute import Run
 from .running.records import records
-from .site import generated, ledger, stage
+from .site import generated, ledger, stage, stand_ins
 
 
 def build(
@@ -68,6 +68,7 @@ def prepare(
     if faults:
         raise BuildError("\n".join(faults))
     write_folder(book, notebooks, book.output / FOLDER, solutions=solutions)
+    stage.write(book.output / stand_ins.FILE, stand_ins.statement(book))
     listed = [{key: claim[key] for key in claim if key != "kind"} for claim in claims]
     stage.write(book.output / "claims.json", json.dumps(listed, indent=1, allow_nan=False) + "\n")
     for name, executed in notebooks.items():

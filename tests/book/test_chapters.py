@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import markovsgd
 from bookbuild.editions.plain import Contents, Converter
 from bookbuild.pages import Book
 from bookbuild.running import exercises
@@ -33,7 +34,8 @@ def test_the_instructors_map_has_every_chapter():
 @pytest.mark.parametrize("page", CHAPTERS, ids=lambda page: page.name)
 def test_no_myst_is_left_in_the_download(page, contents):
     converter = Converter(contents, page, lambda name: None)
-    cells = [cell for cell in page.notebook().cells if cell.cell_type == "markdown"]
+    parts = exercises.with_solutions_apart(page.notebook())
+    cells = [cell for cell, _ in parts if cell.cell_type == "markdown"]
     text = "\n".join(converter.markdown(cell.source) for cell in cells)
     assert re.findall(r"\{[\w:-]+\}`|```\{.*|:::.*|^:\w+:.*|\]\(#.*|\.md\)", text, re.M) == []
 
@@ -49,3 +51,13 @@ def test_students_get_every_exercise_and_no_line_that_only_a_solution_has(page):
     text = "\n".join(cell.source for cell in exercises.without_solutions(page.notebook()).cells)
     assert secret - public and not (secret - public) & set(text.splitlines())
     assert [label for _, label in exercises.EXERCISE.findall(text)] == exercises.labels(page)
+
+
+@pytest.mark.parametrize("page", CHAPTERS[1:], ids=lambda page: page.name)
+def test_every_self_check_reports_in_words(page):
+    checks = [c.source for c in page.notebook().cells if "self-check" in c.metadata.tags]
+    assert checks and all("chapter.self_check(" in c and "assert " not in c for c in checks)
+
+
+def test_the_opening_page_installs_the_wheel_of_this_version():
+    assert f"pip install markovsgd-{markovsgd.__version__}-" in BOOK.page("index").text

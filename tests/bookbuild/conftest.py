@@ -1,11 +1,15 @@
+import os
 import re
 import shutil
 from pathlib import Path
 
+import nbformat
 import pytest
 import yaml
+from nbclient import NotebookClient
 
 from bookbuild.pages import Book
+from bookbuild.running import execute
 
 ROOT = Path(__file__).parents[2]
 
@@ -52,3 +56,30 @@ def chapter():
         return f"---\nfull: {full}\n---\n\n# Title\n\n{parameters}\n\n{body}{prose}\n"
 
     return text
+
+
+@pytest.fixture(scope="session")
+def as_a_reader(tmp_path_factory):
+    """Run all of a notebook after replacing some code. Return it, and all that it then shows."""
+
+    def run(path, *edits, folder=None):
+        notebook = nbformat.read(path, 4)
+        for old, new in edits:
+            code = (cell for cell in notebook.cells if cell.cell_type == "code")
+            cell = next(cell for cell in code if re.search(old, cell.source, re.MULTILINE))
+            cell.source = re.sub(old, new, cell.source, count=1, flags=re.MULTILINE)
+        scratch = tmp_path_factory.mktemp("reader")
+        client = NotebookClient(
+            notebook,
+            startup_timeout=300,
+            kernel_manager_class=execute.PortlessKernel,
+            resources={"metadata": {"path": folder or scratch}},
+        )
+        client.execute(env=os.environ | execute.environment(str(scratch)))
+        shown = []
+        for cell in notebook.cells:
+            shown += [cell.source] * (cell.cell_type == "markdown")
+            shown += [out.get("text") or out.data["text/plain"] for out in cell.get("outputs", [])]
+        return notebook, "\n\n".join(shown)
+
+    return run

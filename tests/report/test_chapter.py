@@ -6,10 +6,13 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
+from bookbuild.markup import html_of, rich_html
+from bookbuild.running.recorder import Recorder
 from markovsgd import report
-from markovsgd.report import Control, _chapter
-from markovsgd.report._notebook import table_outputs
-from markovsgd.report._text import fill, rich_html, spell
+from markovsgd.report import Control
+from markovsgd.report.notebook import Screen
+from markovsgd.report.outputs import outputs_of
+from markovsgd.report.text import fill, spell
 
 GOOD = report.close("good", 2, 2, control=Control("three", expected=3))
 BAD = report.close("bad", 2, 5, control=Control("three", expected=3))
@@ -19,13 +22,14 @@ HOSTILE = '<img src=x onerror="alert(1)"> $5 and $6 \\(x\\)'
 
 @pytest.fixture(autouse=True)
 def shown(monkeypatch):
-    """The pages and records that a notebook would receive."""
+    """The pages and records that the build would receive."""
     outputs = []
 
-    def show(text, page, record, in_notebooks):
-        outputs.append((BeautifulSoup(page or "", "html.parser"), record))
+    def show(screen, record):
+        outputs.append((BeautifulSoup(html_of(record), "html.parser"), record))
 
-    monkeypatch.setattr(_chapter, "_show", show)
+    monkeypatch.setattr(Screen, "show", show)
+    monkeypatch.setattr(Screen, "animate", Recorder.animate)
     with mpl.rc_context():
         yield outputs
 
@@ -105,6 +109,16 @@ def test_a_readers_text_stays_text(shown):
     assert [image["alt"] for image in figure.select("img")] == [HOSTILE]
 
 
+def test_a_check_without_a_control_says_so_and_can_still_fail(shown):
+    chapter = report.Chapter(strict=False)
+    chapter.claim("C.x", "Yes.", GOOD, report.close("alone", 2, 2))
+    chapter.claim("C.y", "No.", report.close("alone", 2, 3))
+    (page, passed), (_, failed) = shown
+    assert (passed["verdict"], failed["verdict"]) == ("holds", "not confirmed")
+    assert "1 of them with a control" in page.text and "It has no control" in page.text
+    assert passed["evidence"][1]["control"].keys() == {"check", "printed", "outcome", "summary"}
+
+
 def test_a_figure_needs_alt_text():
     with pytest.raises(ValueError, match="alt text"):
         report.Chapter().figure(report.axes(), caption="A caption.", alt="")
@@ -150,8 +164,9 @@ def test_a_full_stop_stays_with_its_formula():
     assert [span.text for span in page.select(".nowrap")] == [r"\(x\)."]
 
 
-def test_a_readers_text_stays_text_in_a_notebook():
-    ((data, _),) = table_outputs(["$|x|$", "name"], [["1", HOSTILE + " | *a*"]], "", False)
+def test_a_readers_text_stays_text_in_a_notebook(shown):
+    report.Chapter().table(["$|x|$", "name"], [["1", HOSTILE + " | *a*"]])
+    ((data, _),) = outputs_of(shown[0][1])
     page = BeautifulSoup(MarkdownIt().enable("table").render(data["text/markdown"]), "html.parser")
     assert [cell.text for cell in page.select("td")] == ["1", HOSTILE + " | *a*"]
     assert len(page.select("th")) == 2 and page.img is None

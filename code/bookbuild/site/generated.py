@@ -5,7 +5,7 @@ from collections.abc import Callable
 from markovsgd.report.claims import Record
 
 from ..pages import Book, Page
-from . import errata, ledger, reference, teaching
+from . import errata, ledger, reference, stand_ins, teaching
 
 
 def sections(
@@ -16,7 +16,7 @@ def sections(
         "tally": lambda page: ledger.tally(claims),
         "ledger": lambda page: ledger.rows(book, page, claims),
         "numbered_items": lambda page: ledger.index(book, claims),
-        "this_build": lambda page: ledger.this_build(claims),
+        "this_build": lambda page: f"{ledger.this_build(claims)} {stand_ins.statement(book)}",
         "survivors_hu": lambda page: errata.survivors("A", claims),
         "survivors_ma": lambda page: errata.survivors("B", claims),
         "errata_hu": lambda page: errata.entries(book, page, "A", records),

@@ -4,7 +4,7 @@ import pytest
 
 from bookbuild import BuildError
 from bookbuild.__main__ import main
-from bookbuild.checks import lint
+from bookbuild.checks import lint, shape
 from bookbuild.running.execute import Run
 
 
@@ -25,16 +25,14 @@ def test_a_misspelt_full_profile_fails_the_quick_build_too(make_book, chapter):
 
 
 @pytest.mark.parametrize(
-    ("profile", "runs", "strict"),
-    [("quick", 10, True), ("quick", 11, False), ("full", 100, True), ("full", 10, False)],
+    ("profile", "runs", "changed"),
+    [("quick", 10, False), ("quick", 11, True), ("full", 100, False), ("full", 10, True)],
 )
-def test_a_notebook_is_strict_with_its_published_parameters(
-    make_book, chapter, profile, runs, strict
+def test_a_run_is_changed_unless_it_has_its_profiles_parameters(
+    make_book, chapter, profile, runs, changed
 ):
-    page = make_book({"one": chapter("made = report.Chapter()")}).page("one")
-    names = {"report": type("report", (), {"Chapter": dict}), "seed": 0, "runs": runs}
-    exec(Run(page, profile).notebook().cells[2].source, names)
-    assert names["made"] == {"strict": strict}
+    page = make_book({"one": chapter()}).page("one")
+    assert Run(page, profile, {"runs": runs}).changed is changed
 
 
 def test_the_digest_follows_code_and_parameters_but_not_prose(make_book, chapter):
@@ -70,5 +68,34 @@ def test_an_exercise_that_lost_a_tag_is_reported(make_book, template, tag, messa
 
 def test_nothing_but_a_solution_may_need_a_solution(make_book, template):
     book = make_book({"coin": template.replace("def worth", "def other", 1)})
-    (problem,) = lint.problems(book, book.page("coin"))
-    assert problem.endswith("without the solutions: Undefined name `worth`")
+    problems = lint.problems(book, book.page("coin"))
+    assert problems[-1].endswith("without the solutions: Undefined name `worth`")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("stay = 0.75", "stay = 0.75\n" * 41 + "stay = 0.75", "has 44 lines"),
+        ("[setting]", "[setting, hide-input]", "the setting is folded"),
+        ("as check:", "as check, draw(1):", "without the folded cells: Undefined name `draw`"),
+        ("```{exercise} An open", "```{note} An open", "three exercises"),
+        ("## The checks", "## More", "the last two sections"),
+        ("chapter.quote(runs", "chapter.typo(runs", "belong under The checks"),
+    ],
+)
+def test_a_chapter_with_a_setting_is_held_to_the_shape(make_book, template, old, new, message):
+    book = make_book({"coin": template.replace(old, new)})
+    assert any(message in problem for problem in lint.problems(book, book.page("coin")))
+
+
+def test_a_silent_cell_and_an_early_number_are_out_of_shape(make_book, chapter):
+    start = "from markovsgd import report\nchapter = report.Chapter()"
+    text = chapter(start, ":tags: [setting]\n\nprint(1)", "chapter.quote(x=1)", prose="{{x}}")
+    page = make_book({"one": text.replace("# Title", "# Title\n\n{{x}} {{published}}")}).page("one")
+    assert [
+        fault.partition(": ")[2] for fault in shape.after_running(page, Run(page).execute())
+    ] == [
+        "{{x}} stands above the cell that quotes it",
+        "{{published}} stands above the cell that quotes it",
+        "the cell 'chapter.quote(x=1)' is visible, and shows no result",
+    ]

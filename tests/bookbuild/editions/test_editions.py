@@ -10,7 +10,6 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import nbformat
-import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from pypdf import PdfReader
@@ -18,6 +17,7 @@ from pypdf import PdfReader
 from bookbuild import BuildError, whole
 from bookbuild.checks import sitecheck, trial
 from bookbuild.editions import handouts, pdf
+from bookbuild.running import batch
 from bookbuild.site.screenshots import find_browser, opened
 
 BOOK = Path(__file__).parents[3] / "book"
@@ -46,7 +46,7 @@ def pages(template):
 @pytest.fixture(scope="module", autouse=True)
 def one_run_for_all():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(whole, "fingerprint", lambda book: "the same")
+        patch.setattr(batch, "fingerprint", lambda book: "the same")
         yield
 
 
@@ -95,14 +95,16 @@ def test_the_download_button_gives_plain_markdown(book):
     text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
     assert not re.search(r"\{(cite|exercise|solution|admonition)|:::|\{\{|\]\(#", text)
     assert "> **The variance of a sticky coin**" in text and "Hu et al. (2022)" in text
-    kinds = {kind for cell in cells for out in cell.get("outputs", []) for kind in out.data}
+    kinds = {
+        kind for cell in cells for out in cell.get("outputs", []) for kind in out.get("data", ())
+    }
     assert kinds == {"image/png", "text/markdown", "text/plain"}
 
 
 def test_exercises_have_one_number_on_the_page_in_the_notebook_and_in_the_plans(book):
     notebook = (book.site / "notebooks/coin.ipynb").read_text(encoding="utf-8")
     texts = [notebook, page(book, "part/coin").article.text, page(book, "back/errata").article.text]
-    assert [set(re.findall(r"Exercise (\d)", text)) for text in texts] == [{"1", "2"}] * 3
+    assert [set(re.findall(r"Exercise (\d)", text)) for text in texts] == [{"1", "2", "3"}] * 3
 
 
 def test_the_instructors_map_has_the_builds_run_time(book):
@@ -117,13 +119,12 @@ def test_a_download_installs_the_wheel_beside_it_and_gives_the_pages_numbers(boo
         reader.run(path)
     rerun = reader.run(path, [*path.parent.glob("*.whl")])
     offered = nbformat.read(path, 4)
-    quotes = json.loads((book.output / "quotes.json").read_text(encoding="utf-8"))["part/coin"]
-    assert trial.differences(offered, rerun, quotes) == []
+    assert trial.differences(offered, rerun) == [] == trial.complaints(rerun)
 
-    next(cell for cell in offered.cells if cell.get("outputs")).outputs.pop()
-    quotes["limit"] = {"text": "4", "tex": "4"}
-    output, number = trial.differences(offered, rerun, quotes)
-    assert "where the page has" in output and number.startswith("limit is 3")
+    prose = next(cell for cell in offered.cells if "{{limit}}" in cell.source).outputs[0].data
+    prose["text/markdown"] = prose["text/markdown"].replace("= 3", "= 4")
+    (difference,) = trial.differences(offered, rerun)
+    assert "= 3" in difference.partition("where the page has")[0]
 
 
 def test_with_an_address_a_download_fetches_the_wheel_from_the_site(published, tmp_path):
@@ -146,24 +147,15 @@ def test_no_solution_leaks_into_the_site_without_them(book, published):
     assert "your formula" in page(published, "part/coin").text
 
 
-def test_students_get_a_self_check_that_only_the_solution_passes(book, tmp_path):
-    with zipfile.ZipFile(handouts.student(book, ["coin"], "quick")) as archive:
+def test_students_get_no_solution_and_a_failure_keeps_their_zip(book, tmp_path):
+    target = handouts.student(book, ["coin"], "quick")
+    with pytest.raises(BuildError, match="has no notebook"):
+        handouts.student(book, ["errata"], "quick")
+    with zipfile.ZipFile(target) as archive:
         archive.extractall(tmp_path)
     (folder,) = tmp_path.iterdir()
     assert secrets_in(folder) == set() and len([*folder.glob("*.whl")]) == 1
-    names = {"np": np}
-    for cell in nbformat.read(folder / "coin.ipynb", 4).cells:
-        if "self-check" in cell.metadata.get("tags", []):
-            check = cell.source
-        elif cell.cell_type == "code" and "chapter" not in cell.source:
-            exec(cell.source, names)
-    with pytest.raises(AssertionError):
-        exec(check, names)
-    solved = book.page("part/coin").notebook().cells
-    exec(next(cell.source for cell in solved if "solution" in cell.metadata.tags), names)
-    exec(check, names)
-    with pytest.raises(BuildError, match="has no notebook"):
-        handouts.student(book, ["errata"], "quick")
+    assert "Not solved yet" in (folder / "coin.ipynb").read_text(encoding="utf-8")
 
 
 def test_the_lab_keeps_a_readers_work(book):

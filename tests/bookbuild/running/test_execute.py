@@ -8,7 +8,9 @@ import pytest
 from nbformat import v4
 
 from bookbuild import BuildError, whole
+from bookbuild.running import batch
 from bookbuild.running.execute import Run
+from bookbuild.running.records import records
 from bookbuild.site import stage
 
 
@@ -38,27 +40,40 @@ def test_a_kernel_needs_no_port_that_another_could_take(make_book, chapter):
     assert outputs == ["ipc\n"]
 
 
-def test_a_failed_check_stops_a_run_unless_a_reader_changed_it(make_book, chapter):
+def test_the_recorded_checks_fail_a_run_unless_a_reader_changed_it(make_book, chapter):
     claim = (
         "from markovsgd import report\nchapter = report.Chapter()\n"
         "check = report.at_most('few', runs, 50, control=report.Control('many', value=99))\n"
         "chapter.claim('C.few', 'There are few runs.', check)"
     )
     page = make_book({"one": chapter(claim, "print('ran on')")}).page("one")
-    with pytest.raises(BuildError, match=r"C\.few is not confirmed"):
-        Run(page, "full").execute()
+    with pytest.raises(BuildError, match=r"(?s)C\.few: not confirmed.*few: failed \(100 > 50\)"):
+        Run(page, "full", {"runs": 100}).execute()
     changed = Run(page, changes={"runs": 60}).execute()
+    assert [cell.source for cell in changed.cells] == [c.source for c in page.notebook().cells]
     assert changed.cells[-2].outputs[0].text == "ran on\n"
-    assert "not confirmed" in changed.cells[-3].outputs[0].data["text/html"]
+    assert [claim["verdict"] for claim in records(changed, "claim")] == ["not confirmed"]
 
 
-@pytest.mark.parametrize(
-    ("verdicts", "message"), [(["holds", "holds"], "not unique"), (["not confirmed"], "confirmed")]
-)
-def test_the_ledger_takes_each_claim_once_and_confirmed(verdicts, message):
-    claims = [{"id": "A.x", "anchor": "x", "chapter": "one", "verdict": v} for v in verdicts]
-    with pytest.raises(BuildError, match=message):
-        whole._check_claims(claims)
+def test_a_notice_is_recorded_once_and_needs_its_tag_in_the_published_run(make_book, chapter):
+    source = "import markovsgd as ms\nfor _ in range(3):\n    ms.Chain([[0.333333] * 3] * 3)"
+    book = make_book({"one": chapter(source), "two": chapter(f":tags: [notices]\n\n{source}")})
+    with pytest.raises(BuildError, match=r"not tagged notices.*renormalised"):
+        Run(book.page("one")).execute()
+    (notice,) = records(Run(book.page("two")).execute(), "notice")
+    assert "renormalised" in notice["text"]
+
+
+def test_one_cell_holds_the_parameters_that_ran_with_its_comments(make_book, chapter):
+    text = chapter().replace("runs = 10", "runs = 10  # per γ\nname = 'é'; sizes = [\n1,\n2,\n]")
+    run = Run(make_book({"one": text}).page("one"), "full", {"name": "a", "sizes": [3]})
+    (cell,) = (cell for cell in run.unexecuted().cells if cell.cell_type == "code")
+    assert cell.source == "seed = 0\nruns = 100  # per γ\nname = 'a'; sizes = [3]"
+
+
+def test_the_ledger_takes_each_claim_once():
+    with pytest.raises(BuildError, match="not unique"):
+        whole._check_claims([{"id": "A.x", "anchor": "x", "chapter": "one"}] * 2)
 
 
 def quoting(prose, *values):
@@ -85,7 +100,7 @@ def test_library_data_and_versions_each_change_the_fingerprint(make_book, monkey
     monkeypatch.setenv("MARKOVSGD_CACHE", str(tmp_path))
     installed = [SimpleNamespace(name="numpy", version="1")]
     monkeypatch.setattr(importlib.metadata, "distributions", lambda: installed)
-    seen = [whole.fingerprint(book)]
+    seen = [batch.fingerprint(book)]
     for path, text in [
         (book.root / "code/markovsgd/new.py", "x = 1"),
         (book.root / "data/table.toml", "x = 1"),
@@ -93,8 +108,8 @@ def test_library_data_and_versions_each_change_the_fingerprint(make_book, monkey
         (tmp_path / "dolphins.gml", "another graph"),
     ]:
         stage.write(path, text)
-        seen.append(whole.fingerprint(book))
+        seen.append(batch.fingerprint(book))
     installed[0].version = "2"
-    seen.append(whole.fingerprint(book))
+    seen.append(batch.fingerprint(book))
     assert len(set(seen)) == len(seen)
-    assert whole.fingerprint(book) == seen[-1]
+    assert batch.fingerprint(book) == seen[-1]

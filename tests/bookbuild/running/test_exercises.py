@@ -2,6 +2,7 @@ import pytest
 
 from bookbuild.running import exercises
 from bookbuild.running.execute import Run
+from bookbuild.running.records import records
 
 PENCIL = "```{exercise}\n:label: pencil\n\nWhy?\n```\n\n```{solution} pencil\n\nBecause.\n```\n"
 
@@ -18,23 +19,29 @@ def exercise(label, starter, solution, check):
     )
 
 
-def test_each_self_check_is_tried_on_its_own_starter_and_disturbs_nothing(make_book, chapter):
+def test_each_self_check_is_tried_on_its_starter_and_on_its_solution(make_book, chapter):
+    check = "with chapter.self_check(f) as check:\n    check.that(check.call() == 1, 'One')"
+    unsolved, right, wrong = (f"def f():\n    return {value}" for value in ("...", 1, 2))
     prose = (
-        exercise("fair", "x = 0", "x = 1", "calls.append(x)\nassert x == 1")
-        + exercise("idle", "x = 2", "x = 3", "assert x > 1")
-        + exercise("unnamed", "x = 0", "y = 1", "print(calls)\nassert y")
+        exercise("fair", unsolved, right, check)
+        + exercise("idle", right, right, check)
+        + exercise("unsolvable", unsolved, wrong, check)
+        + exercise("bare", "x = 0", "x = 1", "assert x == 1")
+        + exercise("bare-and-idle", "x = 2", "x = 3", "assert x > 1")
         + "```{exercise}\n:label: open\n\nWhy?\n```\n"
     )
-    page = make_book({"one": chapter("calls = []", prose=prose)}).page("one")
+    start = "from markovsgd import report\nchapter = report.Chapter()"
+    page = make_book({"one": chapter(start, prose=prose)}).page("one")
     executed = Run(page).execute()
     assert [problem.partition(": ")[2] for problem in exercises.problems(page, executed)] == [
         "the exercise open has no solution",
-        "self-check 2 passes after the starter alone",
-        "self-check 3 needs a name that its starter does not define",
+        "self-check 2 says 'solved' of its starter, not 'not solved yet'",
+        "self-check 3 says 'not right yet' of its solution",
+        "self-check 5 says 'solved' of its starter, not 'not solved yet'",
     ]
+    assert next(records(executed, "self-check"))["state"] == "not solved yet"
     code = [cell for cell in executed.cells if cell.cell_type == "code"]
-    assert code[-1].outputs[0].text == "[1]\n"
-    assert [cell.execution_count for cell in code] == list(range(1, 12))
+    assert [cell.execution_count for cell in code] == list(range(1, 18))
 
 
 @pytest.mark.parametrize("prose", ["", PENCIL, exercise("code", "x = 0", "x = 1", "assert x")])
@@ -52,4 +59,5 @@ def test_a_solution_goes_whatever_its_fence_and_the_text_around_it_stays(make_bo
         ":::{solution-start} b\n:::\n\nsecret\n\n:::{solution-end}\n:::\n\nAfter."
     )
     notebook = make_book({"one": chapter(prose=prose)}).page("one").notebook()
-    assert exercises.without_solutions(notebook).cells[-1].source == "Before.\n\nBetween.\n\nAfter."
+    kept = exercises.without_solutions(notebook).cells[2:]
+    assert [cell.source for cell in kept] == ["Before.", "Between.", "After."]

@@ -7,12 +7,15 @@ import pytest
 from bs4 import BeautifulSoup
 
 from bookbuild import whole
-from bookbuild.running import execute
+from bookbuild.running import batch, execute
 from bookbuild.running.execute import Run
+from bookbuild.site import stand_ins
 
 BOOK = Path(__file__).parents[3] / "book"
 ERRATUM = """
 ```{code-cell} ipython3
+:tags: [hide-input]
+
 printed = report.Control("as printed", printed=True, bound=1)
 check = report.at_most("The repaired bound", 2, 3, control=printed)
 options = {"verdict": "corrected", "note": "Triple it.", "covers": ["Figure 1 (left)"]}
@@ -66,6 +69,32 @@ def test_the_page_shows_the_numbers_of_its_profile(built):
     assert "20,000 runs" in text and r"\sigma^2 = 3" in text
 
 
+def test_the_page_opens_with_its_figure_and_folds_its_audit(built):
+    page = article(built[0], "part/coin")
+    assert [tag.name for tag in page.select("h1, h2, figure")][:3] == ["h1", "figure", "h2"]
+    audit = page.select_one("details.audit:not([open])")
+    assert audit.find(id=page.select_one(".theorem a.verdict")["href"][1:])
+    assert page.select_one(".theorem a.verdict").text == "holds" and not audit.select(".exercise")
+    assert "⚠" not in page.text and "Not solved" not in page.text
+
+
+def test_the_page_and_the_download_have_one_cell_of_parameters(built):
+    assert len(article(built[0], "part/coin").select("[class*=parameters]")) == 1
+    cells = json.loads((built[0].site / "notebooks/coin.ipynb").read_bytes())["cells"]
+    (cell,) = (c for c in cells if "parameters" in str(c["metadata"]))
+    assert "runs = 20000  # behind each marker" in cell["source"]
+
+
+def test_the_site_names_the_datasets_that_it_lacked(make_book, chapter, monkeypatch, tmp_path):
+    book = make_book({"one": chapter('load("dolphins")', "node_features(3)")})
+    monkeypatch.setenv("MARKOVSGD_DATA", str(tmp_path))
+    monkeypatch.setenv("MARKOVSGD_CACHE", str(tmp_path))
+    assert stand_ins.statement(book).endswith("lacked: the Dolphins social network; CIFAR-10.")
+    for name in ("dolphins.gml", "cifar10-4000.npz"):
+        (tmp_path / name).touch()
+    assert stand_ins.statement(book) == ""
+
+
 def test_the_download_holds_no_path_and_no_bookkeeping(built):
     text = (built[0].site / "notebooks/coin.ipynb").read_text(encoding="utf-8")
     assert "papermill" not in text and built[0].root.name not in text
@@ -97,10 +126,10 @@ def test_a_chapter_runs_again_only_when_its_outputs_could_change(built, capsys, 
     page.path.write_text(page.text + "\nA new sentence.\n", encoding="utf-8")
     runs = [Run(book.page("part/coin"), "full")]
 
-    monkeypatch.setattr(whole, "fingerprint", lambda book: saved)
-    assert whole.run_all(book, runs, 1)["part/coin"].cells[-1].source == "A new sentence."
+    monkeypatch.setattr(batch, "fingerprint", lambda book: saved)
+    assert batch.run_all(book, runs, 1)["part/coin"].cells[-1].source == "A new sentence."
     assert "running 0" in capsys.readouterr().out
 
-    monkeypatch.setattr(whole, "fingerprint", lambda book: "another library")
-    whole.run_all(book, runs, 1)
+    monkeypatch.setattr(batch, "fingerprint", lambda book: "another library")
+    batch.run_all(book, runs, 1)
     assert "[1/1] part/coin" in capsys.readouterr().out

@@ -1,0 +1,132 @@
+"""A notebook after a reader has changed it."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import nbformat
+import pytest
+
+from bookbuild.__main__ import main
+from bookbuild.editions import first_cell, handouts, notebooks
+from bookbuild.site.screenshots import browser_tab, find_browser
+from markovsgd.report.text import CAVEAT
+
+VERSION_1 = Path(__file__).parents[1] / "version-1"
+LINKED = "\nSee [the other](other.md) and [the start](index.md).\n"
+
+
+@pytest.fixture(scope="module")
+def coin(make_book, template, chapter):
+    book = make_book({"coin": template + LINKED, "other": chapter(prose="It has {{x}}.")})
+    return handouts.lab(book, ["coin"], "quick") / "coin.ipynb"
+
+
+@pytest.fixture(scope="module")
+def unchanged(coin, as_a_reader):
+    answer = r"return \.\.\.", "return T * (1 - p) / p + 1 * (p == 1) + 0.5 * (p == 0.75)"
+    return as_a_reader(coin, ("# behind each marker", "# a comment changes nothing"), answer)
+
+
+def test_a_comment_and_an_answer_leave_the_setting_published(unchanged):
+    _, text = unchanged
+    assert r"At $p = 0.75$, the formula gives $\sigma^2 = 3$." in text and CAVEAT not in text
+    assert "**Solved**" in text and "worth(0.5, 100) gave 100" in text
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        (("stay = 0.75", "stay = 0.2"), r"$\sigma^2 = 0.25$"),
+        (("runs = 2000", "runs = 3"), "Markers: 3 runs"),
+        ((r"1 \+ 2 \* np.sum", "1 + 3 * np.sum"), "a check failed"),
+    ],
+)
+def test_any_changed_cell_is_noticed_and_the_notebook_runs_on(coin, as_a_reader, edit, expected):
+    _, text = as_a_reader(coin, edit)
+    assert expected in text and text.count(CAVEAT) == 1
+    assert "In the published setting: The variance" in text and "**Not solved yet**" in text
+
+
+def test_the_solution_never_runs_so_a_wrong_answer_is_seen(coin, as_a_reader):
+    notebook, text = as_a_reader(coin, (r"return \.\.\.", "return T"))
+    assert "**Not right yet**" in text and "worth(1, 100) gave 100" in text
+    (solution,) = (cell for cell in notebook.cells if "T / exact_variance" in cell.source)
+    assert solution.cell_type == "markdown"
+    assert re.fullmatch(r"(?s)<details><summary>Solution.*Divide by.*</details>", solution.source)
+
+
+def test_code_is_folded_for_jupyterlab_and_for_colab(coin):
+    code = [cell for cell in nbformat.read(coin, 4).cells if cell.cell_type == "code"]
+    folded = [cell for cell in code if cell.metadata.get("cellView") == "form"]
+    assert len(folded) == 4 and all(cell.metadata.jupyter.source_hidden for cell in folded)
+
+
+def test_a_link_to_a_chapter_leads_to_a_notebook_that_is_there(coin):
+    assert "See [the other](other.ipynb) and the start." in coin.read_text(encoding="utf-8")
+    assert "It has {{x}}." in nbformat.read(coin.with_name("other.ipynb"), 4).cells[-1].source
+
+
+@pytest.mark.skipif(not find_browser(), reason="there is no Chromium to test in")
+def test_a_notebooks_slider_shows_a_frame_for_each_value(unchanged):
+    outputs = (out for cell in unchanged[0].cells for out in cell.get("outputs", []))
+    (markup,) = (out.data["text/html"] for out in outputs if "text/html" in out.get("data", ()))
+    with browser_tab() as (tab, faults):
+        tab.set_content(markup)
+        seen = {}
+        for key in ("Home", "ArrowRight", "ArrowRight", "ArrowRight"):
+            tab.press("input", key)
+            seen[tab.inner_text("output")] = tab.get_attribute("img", "src")
+    assert list(seen) == ["0.25", "0.5", "0.75", "0.9"] and len(set(seen.values())) == 4
+    assert faults == []
+
+
+def test_one_chapter_reads_a_relative_path_and_writes_a_notebook_that_runs(
+    make_book, chapter, as_a_reader, tmp_path, monkeypatch
+):
+    source = (
+        "import pathlib\n\nfrom markovsgd import report\n\n"
+        "report.Chapter().quote(word=pathlib.Path(path).read_text())"
+    )
+    text = chapter(source, prose="It says {{word}}. {{published}}")
+    book = make_book({"one": text.replace("runs = 10", 'runs = 10\npath = ""')})
+    (tmp_path / "mine.txt").write_text("*hello*", encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    assert main(["--root", str(book.root), "chapter", "one", "-p", "path=mine.txt"]) == 0
+    written = book.output / "preview/one/one.ipynb"
+    said = rf"It says \*hello\*. **{CAVEAT}**"
+    assert nbformat.read(written, 4).cells[-1].outputs[0].data["text/markdown"] == said
+    assert said in as_a_reader(written)[1]
+
+
+def test_a_notebook_asks_only_for_what_its_code_uses():
+    assert notebooks.needs('ms.datasets.load("dolphins")') == {}
+    assert notebooks.needs("datasets.node_features(5)") == {"sklearn": "scikit-learn"}
+    assert set(notebooks.needs('import jax\ndatasets.load("mnist")')) == {"jax", "mlxtend"}
+
+
+def test_an_upgraded_package_is_loaded_afresh_unless_it_is_compiled(monkeypatch):
+    for name, file in {"pure": "a.py", "pure.part": "b.py", "built.core": "c.so"}.items():
+        monkeypatch.setitem(sys.modules, name, ModuleType(name))
+        sys.modules[name].__file__ = file
+    first_cell.forget("pure")
+    assert not {"pure", "pure.part"} & set(sys.modules)
+    with pytest.raises(RuntimeError, match="built had to be upgraded"):
+        first_cell.forget("built")
+
+
+def test_a_notebook_downloaded_from_version_1_still_runs(as_a_reader):
+    _, text = as_a_reader(VERSION_1 / "lemma-e-1.ipynb")
+    assert text.count("**Holds**") == 2 and "Erratum" in text
+
+
+def test_a_chapter_written_for_version_1_still_builds(make_book, as_a_reader):
+    book = make_book({"coin": ""})
+    shutil.copy(VERSION_1 / "coin.md", book.sources)
+    page = book.page("coin")
+    page.path.write_text(page.text.replace("{cite:t}`hu2022`.", "{{runs}} runs."), "utf-8")
+    assert main(["--root", str(book.root), "chapter", "coin"]) == 0
+    _, text = as_a_reader(book.output / "preview/coin/coin.ipynb", ("= 2000", "= 1000"))
+    assert "drives 1,000 runs" in text
