@@ -79,7 +79,8 @@ def as_a_reader(tmp_path_factory):
         shown = []
         for cell in notebook.cells:
             shown += [cell.source] * (cell.cell_type == "markdown")
-            shown += [out.get("text") or out.data["text/plain"] for out in cell.get("outputs", [])]
+            for out in cell.get("outputs", []):
+                shown.append(out.get("text") or out.get("ename") or out.data["text/plain"])
         return notebook, "\n\n".join(shown)
 
     return run

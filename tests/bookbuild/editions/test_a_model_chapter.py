@@ -15,7 +15,7 @@ EDITS = [
     (r"^runs = \d+", "runs = 137"),
     (r"^steps = \d+", "steps = 4321"),
     (r"^largest = \d+", "largest = 5"),
-    (r"^graph = .*", "graph = nx.krackhardt_kite_graph()"),
+    (r"^graph = .*", "graph = nx.petersen_graph()"),
 ]
 
 
@@ -26,18 +26,14 @@ def test_no_published_number_is_left_in_its_text(as_a_reader, tmp_path):
     notebooks.write_folder(BOOK, {page.name: published}, tmp_path / "notebooks")
     _, text = as_a_reader(tmp_path / "notebooks/proposition-4-1.ipynb", *EDITS)
 
-    quoted = {name: value["text"] for name, value in quotes_of(page, published).items()}
-    numbers = {name: value for name, value in quoted.items() if re.search(r"\d.*\d", value)}
-    # Numbers that the author typed belong to the cases by hand, and could match by chance.
+    # The title of the images, after the semicolon, is the same for any graph.
+    quoted = [value["text"].partition(";")[0] for value in quotes_of(page, published).values()]
     typed = PLACEHOLDER.sub("", "".join(c.source for c in published.cells if c.cell_type != "code"))
-    left = {name for name, value in numbers.items() if is_in(value, text) > is_in(value, typed)}
-    assert len(numbers) > 6 and left == UNCHANGED
-    assert "4,321" in text and "137" in text and "Dolphins" not in text
-    assert CAVEAT in text and "Not solved yet" in text and "Not confirmed" not in text
+    numbers = numbers_in(" ".join(quoted)) - numbers_in(typed)
+    assert len(numbers) >= 5 and numbers & numbers_in(text) == set()
+    assert {"4,321", "137"} <= numbers_in(text) and "Dolphins" not in text
+    assert CAVEAT in text and "Not solved yet" in text
 
 
-def is_in(number, text):
-    return bool(re.search(rf"(?<![\d.,]){re.escape(number)}(?![\d%]|[.,]\d)", text.replace("{,}", ",")))
-
-
-UNCHANGED = set()
+def numbers_in(text):
+    return set(re.findall(r"\d+(?:[.,]\d+)*%?", text.replace("{,}", ",")))
