@@ -11,12 +11,12 @@ from .engine.simulate import simulate as simulate
 from .estimation.covariance import estimate_covariance as estimate_covariance
 from .notices import Notice as Notice
 from .problems.custom import CustomProblem as CustomProblem
-from .problems.logistic import Logistic as Logistic
+from .problems.linear_models import LeastSquares as LeastSquares
+from .problems.linear_models import Logistic as Logistic
 from .problems.optimizers import Adam as Adam
 from .problems.optimizers import Nesterov as Nesterov
 from .problems.projections import Ball as Ball
 from .problems.projections import Box as Box
-from .problems.quadratic import LeastSquares as LeastSquares
 from .problems.quadratic import Quadratic as Quadratic
 from .problems.quadratic import StreamQuadratic as StreamQuadratic
 from .problems.quadratic import SumOfNonconvex as SumOfNonconvex

@@ -1,7 +1,6 @@
 """Validation of arguments, with errors that name the cause and the way out."""
 
 import numbers
-from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,11 +32,28 @@ def finite_array(value: Any, name: str) -> Floats:
     return array
 
 
+def whole_numbers(values: Any, name: str, least: int = 0, dtype: type = np.int64) -> NDArray[Any]:
+    """Times or lags, in their shape. As floats they may exceed the range of integers."""
+    array = finite_array(values, name)
+    if (wrong := array[(array < least) | (array != np.floor(array))]).size:
+        raise ValueError(f"{name} must be whole numbers of at least {least}, not {wrong[0]:g}.")
+    if dtype is not float and (array > 2**62).any():
+        raise ValueError(f"{name} must be whole numbers up to 2^62, not {array.max():g}.")
+    return array.astype(dtype)
+
+
 def real_number(value: Any, name: str) -> float:
     array = finite_array(value, name)
     if array.ndim:
         raise ValueError(f"{name} must be one number, not an array of shape {array.shape}.")
     return float(array)
+
+
+def within(value: Any, name: str, low: float, high: float) -> float:
+    number = real_number(value, name)
+    if not low <= number <= high:
+        raise ValueError(f"{name} must lie between {low:g} and {high:g}, not {number:g}.")
+    return number
 
 
 def vector(value: Any, dimension: int, name: str) -> Floats:
@@ -46,33 +62,6 @@ def vector(value: Any, dimension: int, name: str) -> Floats:
     if array.shape not in ((), (dimension,)):
         raise ValueError(f"{name} must have shape ({dimension},), not {array.shape}.")
     return np.full(dimension, array)
-
-
-def some(items: Iterable[Any], most: int = 5) -> str:
-    """The first few items, quoted, for a message."""
-    items = list(items)
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(map(repr, items[:most])) + more
-
-
-def node_values(values: Any, labels: Sequence[Hashable], name: str = "f") -> Floats:
-    """One row a node, (n,) or (n, d). Mappings and pandas objects join by label."""
-    if hasattr(values, "iloc"):
-        if not values.index.is_unique:
-            repeated = values.index[values.index.duplicated()].unique()
-            raise ValueError(f"{name} has more than one value for {some(repeated)}.")
-        values = dict(zip(values.index, values.to_numpy(), strict=True))
-    if hasattr(values, "keys"):
-        if missing := [label for label in labels if label not in values]:
-            raise ValueError(f"{name} has no value for {some(missing)}; every node needs one.")
-        values = [values[label] for label in labels]
-    array = finite_array(values, name)
-    if array.ndim not in (1, 2) or len(array) != len(labels) or not array.size:
-        n = len(labels)
-        raise ValueError(
-            f"{name} must have one row a node, shape ({n},) or ({n}, d), not {array.shape}."
-        )
-    return array
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:

@@ -1,9 +1,12 @@
-"""Rows of text as a table, for a terminal and for a notebook. The first row is the header."""
+"""Labels, numbers and tables as text. A table is rows of text, and the first is its header."""
 
 import html
+import math
 import re
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
+
+from tabulate import tabulate
 
 Rows = list[list[str]]
 
@@ -20,28 +23,51 @@ def quoted(label: object) -> str:
     return f"'{printable(text[:60])}{'...' * (len(text) > 60)}'"
 
 
-def listed(labels: Iterable[object], most: int = 5) -> str:
+def listed(labels: Iterable[object], most: int = 5, show: Callable[[object], str] = quoted) -> str:
+    """The first few labels. With ``show=repr`` the number 7 differs from the text '7'."""
     items = list(labels)
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(quoted, items[:most])) + more
+    return ", ".join(map(show, items[:most])) + more
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def significant(value: float, digits: int) -> str:
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= value < 1e9 else f"{value:.{digits}g}"
+
+
+def in_context(value: float, low: float, high: float) -> tuple[str, str]:
+    """A value and its interval, with enough digits to tell the ends apart at any offset."""
+    size, width = max(abs(low), abs(high)), high - low
+    digits = math.ceil(math.log10(size / width)) + 3 if 0 < width < math.inf else 6
+    digits = min(max(digits, 3), 15)
+    return f"{value:.{digits}g}", f"{low:.{digits}g} to {high:.{digits}g}"
+
+
+def effective_size(ess: float) -> str:
+    if not math.isfinite(ess):
+        return "infinite" if ess > 0 else "undefined"
+    return f"{ess:,.0f}" if 10 <= ess < 1e12 else f"{ess:.2g}"
+
+
+def _aligned(rows: Rows, numeric: Container[int]) -> list[str]:
+    return ["right" if column in numeric else "left" for column in range(len(rows[0]))]
+
+
 def text_table(rows: Rows, numeric: Container[int] = ()) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.rjust(widths[i]) if i in numeric else cell.ljust(widths[i])
-            for i, cell in enumerate(row)
-        ).rstrip()
-        for row in rows
-    )
+    """The columns ``numeric`` are aligned to the right. No cell is read as a number."""
+    return tabulate(rows, tablefmt="plain", colalign=_aligned(rows, numeric), disable_numparse=True)
 
 
-def _escaped(text: str) -> str:
+def latex_table(rows: Rows, numeric: Container[int] = ()) -> str:
+    """A ``tabular`` of cells that are LaTeX already."""
+    align = _aligned(rows, numeric)
+    return tabulate(rows, "firstrow", "latex_raw", colalign=align, disable_numparse=True)
+
+
+def plain_html(text: str) -> str:
     # The spans keep MathJax from reading a name such as "$5 to $9".
     return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(text))
 
@@ -49,13 +75,12 @@ def _escaped(text: str) -> str:
 def html_table(caption: str, rows: Rows, numeric: Container[int] = ()) -> str:
     def line(tag: str, row: list[str]) -> str:
         cells = (
-            f'<{tag} style="text-align: {"right" if i in numeric else "left"}">'
-            f"{_escaped(cell)}</{tag}>"
-            for i, cell in enumerate(row)
+            f'<{tag} style="text-align: {align}">{plain_html(cell)}</{tag}>'
+            for cell, align in zip(row, _aligned(rows, numeric), strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
 
-    title = caption and f"<caption>{_escaped(caption)}</caption>"
+    title = caption and f"<caption>{plain_html(caption)}</caption>"
     return (
         f'<table class="dataframe tex2jax_ignore mathjax_ignore">{title}'
         f"<thead>{line('th', rows[0])}</thead>"
@@ -64,5 +89,5 @@ def html_table(caption: str, rows: Rows, numeric: Container[int] = ()) -> str:
 
 
 def html_notes(notes: Iterable[str]) -> str:
-    items = "".join(f"<li>{_escaped(note)}</li>" for note in notes)
+    items = "".join(f"<li>{plain_html(note)}</li>" for note in notes)
     return items and f'<ul style="margin-top: 0.8em">{items}</ul>'

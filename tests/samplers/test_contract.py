@@ -70,7 +70,7 @@ def test_the_exact_variance_is_the_simulated_one(sampler):
 
 def test_draws_depend_on_the_seed_and_not_on_the_blocks(sampler):
     whole = ms.sample(sampler, 60, seed=3, runs=5)
-    fill, pieces = sampler._begin(run_keys(3, 5), None), sampler._block(60, 5)
+    fill, pieces = sampler.begin(run_keys(3, 5), None), sampler.empty_block(60, 5)
     for first, last in [(0, 1), (1, 10), (10, 11), (11, 60)]:
         fill(pieces[first:last], first)
     assert np.array_equal(pieces.T, whole)

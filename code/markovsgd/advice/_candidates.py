@@ -1,6 +1,6 @@
-"""The samplers that `rank` and `compare` try on a graph, with what each needs and costs."""
+"""How `rank` and `compare` build the samplers of the catalogue, and which they can afford."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +10,18 @@ from ..checks import Floats
 from ..design.fastest_mixing import fastest_mixing
 from ..design.modified_metropolis import modified_metropolis
 from ..design.most_efficient import most_efficient
+from ..notices import notify
 from ..samplers.base import Sampler
+from ..samplers.catalogue import CATALOGUE, NO_GRAPH
 from ..samplers.independent import iid
 from ..samplers.lifts import delayed_acceptance, neal_lift
 from ..samplers.metropolis import metropolis
 from ..samplers.non_backtracking import non_backtracking
 from ..samplers.self_repellent import self_repellent
+from ..samplers.shuffles import random_reshuffle, single_shuffle
 from ..samplers.simple_walk import simple_walk
+from ..wording import listed
 
-LOCAL = "neighbours"
 _MOST_TURNS = 500_000
 
 
@@ -35,54 +38,63 @@ def size_of(links: sparse.csr_array, values: Floats) -> Size:
 
 
 class Candidate(NamedTuple):
-    prose: str
-    needs: str
-    build: Callable[[Any, Floats], Sampler]
+    build: Callable[[Any, Floats], Sampler]  # from the graph and the values
     affordable: Callable[[Size], bool] = lambda size: True
+
+
+def _few_turns(size: Size) -> bool:
+    return size.turns * size.dimension <= _MOST_TURNS
 
 
 # Among equals the earlier one, which is simpler to run, comes first.
 CANDIDATES = {
-    "simple_walk": Candidate("the simple walk", LOCAL, lambda g, _: simple_walk(g)),
-    "non_backtracking": Candidate(
-        "the non-backtracking walk", LOCAL, lambda g, _: non_backtracking(g)
-    ),
-    "metropolis": Candidate("the Metropolis walk", LOCAL, lambda g, _: metropolis(g)),
-    "delayed_acceptance": Candidate(
-        "the Metropolis walk with delayed acceptance",
-        LOCAL,
-        lambda g, _: delayed_acceptance(g),
-        lambda size: size.turns * size.dimension <= _MOST_TURNS,
-    ),
-    "neal_lift": Candidate(
-        "Neal's lift of the Metropolis walk",
-        LOCAL,
-        lambda g, _: neal_lift(metropolis(g)),
-        lambda size: size.turns * size.dimension <= _MOST_TURNS,
-    ),
+    "simple_walk": Candidate(lambda g, _: simple_walk(g)),
+    "non_backtracking": Candidate(lambda g, _: non_backtracking(g)),
+    "metropolis": Candidate(lambda g, _: metropolis(g)),
+    "delayed_acceptance": Candidate(lambda g, _: delayed_acceptance(g), _few_turns),
+    "neal_lift": Candidate(lambda g, _: neal_lift(metropolis(g)), _few_turns),
     # Not advised: its limit is for sample means, not for SGD, and needs many visits to each node.
-    "self_repellent": Candidate(
-        "the self-repellent walk",
-        "a count of visits at every node",
-        lambda g, _: self_repellent(simple_walk(g)),
-    ),
-    "iid": Candidate("independent sampling", "a list of all nodes", lambda _, v: iid(len(v))),
+    "self_repellent": Candidate(lambda g, _: self_repellent(simple_walk(g))),
+    "iid": Candidate(lambda _, v: iid(len(v))),
     "modified_metropolis": Candidate(
-        "the modified Metropolis walk",
-        "the whole graph",
-        lambda g, _: modified_metropolis(g),
-        lambda size: size.edges <= 500_000,
+        lambda g, _: modified_metropolis(g), lambda size: size.edges <= 500_000
     ),
     "fastest_mixing": Candidate(
-        "the fastest-mixing chain",
-        "the whole graph",
-        lambda g, _: fastest_mixing(g),
-        lambda size: size.nodes <= 400 and size.edges <= 2000,
+        lambda g, _: fastest_mixing(g), lambda size: size.nodes <= 400 and size.edges <= 2000
     ),
-    "most_efficient": Candidate(
-        "the most efficient chain",
-        "the whole graph and every value",
-        most_efficient,
-        lambda size: size.edges * size.dimension <= 5000,
-    ),
+    "most_efficient": Candidate(most_efficient, lambda size: size.edges * size.dimension <= 5000),
 }
+# Only `compare` tries these: in the limit, which `rank` takes, they have no variance.
+BASELINES = CANDIDATES | {
+    "single_shuffle": Candidate(lambda _, v: single_shuffle(len(v))),
+    "random_reshuffle": Candidate(lambda _, v: random_reshuffle(len(v))),
+}
+
+
+def baselines_for(
+    links: sparse.csr_array | None, noise: Floats, names: Iterable[str] | None
+) -> dict[str, Sampler]:
+    """Independent sampling and the named samplers, or else all that are affordable."""
+    possible = [k for k in BASELINES if links is not None or CATALOGUE[k].needs == NO_GRAPH]
+    if names is not None:
+        asked = [names] if isinstance(names, str) else list(names)
+        if unknown := [name for name in asked if name not in possible]:
+            raise ValueError(
+                f"baselines cannot include {listed(unknown)}. "
+                f"{'Without a graph, choose' if links is None else 'Choose'} from "
+                f"{', '.join(possible)}."
+            )
+        chosen = [name for name in possible if name in (*asked, "iid")]
+        return {name: BASELINES[name].build(links, noise) for name in chosen}
+    if links is not None:
+        size = size_of(links, noise)
+        if costly := [name for name in possible if not BASELINES[name].affordable(size)]:
+            notify(f"Left out {', '.join(costly)}: too costly here. baselines= asks for them.")
+            possible = [name for name in possible if name not in costly]
+    built = {}
+    for name in possible:
+        try:
+            built[name] = BASELINES[name].build(links, noise)
+        except ValueError as error:
+            notify(f"Left out {name}: {error}")
+    return built

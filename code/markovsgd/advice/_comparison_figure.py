@@ -1,4 +1,4 @@
-"""A comparison as a picture. This is the only module of its layer that loads matplotlib."""
+"""A comparison as a picture. It loads matplotlib, so it is imported only on demand."""
 
 import io
 import math
@@ -9,7 +9,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..samplers.looks import KNOWN
+from ..samplers.catalogue import CATALOGUE
 
 # Journals refuse Type 3 fonts, and a fixed salt makes the same SVG each time.
 _SETTINGS: dict[Any, Any] = {"pdf.fonttype": 42, "svg.hashsalt": "markovsgd", "text.usetex": False}
@@ -19,7 +19,8 @@ _LONGEST_LABEL = 40
 def draw(ax: Axes, scores: list[Any], steps: int) -> None:
     ax.set_xscale("log")
     for row, score in enumerate(scores):
-        color, marker, _ = KNOWN[score.name] if score.citation else ("black", "o", "")
+        facts = CATALOGUE[score.name] if score.citation else None
+        color, marker = (facts.color, facts.marker) if facts else ("black", "o")
         if 0 < score.mse < math.inf:
             fill = color if score.exact else "white"
             ax.plot([score.low, score.high], [row, row], color=color, linewidth=2)

@@ -8,19 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from ..checks import Floats, node_values, whole_number
+from ..checks import Floats, whole_number
 from ..engine.simulate import simulate
 from ..linalg.adjacency import adjacency
+from ..linalg.centring import centre
+from ..nodes import node_values
 from ..problems.base import Problem, check_pair
 from ..problems.quadratic import Quadratic
 from ..problems.steps import PowerStep, Step, step_sizes
-from ..samplers.base import Sampler
+from ..samplers.base import Sampler, as_sampler
+from ..samplers.catalogue import CATALOGUE
 from ..theory.exact import exact_mse
 from ..wording import listed
-from ._baselines import BASELINES, CITATIONS, baselines_for
-from ._comparison import Comparison, Score
-from .rank import _join
-from .validate import require_same_nodes, require_sampler
+from ._candidates import baselines_for
+from .comparison import Comparison, Score
+from .validate import require_same_nodes
 
 
 class _Error(NamedTuple):
@@ -144,10 +146,10 @@ def compare(
 
 def _named(samplers: Any) -> dict[str, Sampler]:
     if isinstance(samplers, Mapping):
-        pairs = [(str(name), require_sampler(sampler)) for name, sampler in samplers.items()]
+        pairs = [(str(name), as_sampler(sampler)) for name, sampler in samplers.items()]
     else:
         several = isinstance(samplers, Iterable) and not hasattr(samplers, "is_directed")
-        each = map(require_sampler, samplers if several else [samplers])
+        each = map(as_sampler, samplers if several else [samplers])
         pairs = [(str(sampler.name), sampler) for sampler in each]
     names = [name for name, _ in pairs]
     if repeated := sorted({name for name in names if names.count(name) > 1}):
@@ -159,12 +161,7 @@ def _named(samplers: Any) -> dict[str, Sampler]:
 
 
 def _centred(values: Any, labels: list[Hashable]) -> Floats:
-    if hasattr(values, "keys"):
-        values = _join(values, dict.fromkeys(labels), labels)
-    array = node_values(values, labels, "values").reshape(len(labels), -1)
-    with np.errstate(over="ignore", invalid="ignore"):
-        shifted = array - array[0]
-        centred = shifted - shifted.mean(axis=0)
+    centred = centre(node_values(values, labels, "values").reshape(len(labels), -1)).deviations
     if not centred.any():
         raise ValueError("Every node has the same value, so all errors are 0. Give other values.")
     if not 1e-60 < abs(centred).max() < 1e60:
@@ -174,7 +171,7 @@ def _centred(values: Any, labels: list[Hashable]) -> Floats:
 
 def _of_mean(centred: Floats, sampler: Sampler, effort: _Effort) -> _Error:
     """With the step 1/t, unweighted SGD on ½‖θ − b_i‖² is the running mean of b."""
-    b = sampler._weights()[:, None] * centred
+    b = sampler.importance_weights()[:, None] * centred
     problem, step = Quadratic(np.eye(b.shape[1]), b), PowerStep(1.0, 1.0)
     if effort.exact:
         with contextlib.suppress(ValueError):  # there is no recursion, or it is too costly
@@ -205,5 +202,5 @@ def _score(name: str, error: _Error, yardstick: float, runs: int, own: bool) -> 
     # Squared errors are skewed, so Student's interval covers better on a logarithmic scale.
     factor = math.exp(stdtrit(runs - 1, 0.975) * min(stderr / mse, 1)) if 0 < mse < math.inf else 1
     relative = mse / yardstick if 0 < yardstick < math.inf else None
-    needs, citation = (None, None) if own else (BASELINES[name].needs, CITATIONS[name])
+    needs, citation = (None, None) if own else (CATALOGUE[name].needs, CATALOGUE[name].citation)
     return Score(name, mse, stderr, mse / factor, mse * factor, exact, relative, needs, citation)

@@ -6,18 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Floats, some, whole_number
+from ..checks import Floats, whole_number
 from ..engine.simulate import simulate
 from ..estimation.covariance import FEWEST_ROWS, Column, analyse, check_level
-from ..estimation.display import effective_size, in_context
 from ..notices import notify
 from ..problems.base import Problem, check_pair, is_positive_definite
-from ..problems.custom import CustomProblem
-from ..problems.quadratic import Quadratic
 from ..problems.steps import Step
 from ..samplers.base import Sampler, Stream, sample
 from ..samplers.shuffles import Shuffle, single_shuffle
-from ..wording import html_notes, html_table
+from ..wording import effective_size, html_notes, html_table, in_context, listed
 
 # A centre that is off by this many standard errors lowers 95% coverage to 92%.
 TOLERATED_SHIFT = 0.5
@@ -136,7 +133,7 @@ def _plan(problem: Problem, sampler: Any, steps: int | None) -> tuple[Sampler | 
     if isinstance(sampler, Shuffle):
         rows = len(sampler.labels)
         steps = rows if steps is None else whole_number(steps, "steps")
-        if getattr(sampler, "_order", None) is None or steps > rows:
+        if sampler.order is None or steps > rows:
             raise ValueError(
                 "Shuffling or repeating a table hides its dependence and adds no information, so "
                 "it gives no interval. Pass None as the sampler, and leave steps out, for one "
@@ -145,22 +142,17 @@ def _plan(problem: Problem, sampler: Any, steps: int | None) -> tuple[Sampler | 
     return sampler, whole_number(steps, "steps (the number of rows read)", least=FEWEST_ROWS)
 
 
-def _visits(problem: Any, sampler: Sampler | Stream, draws: Any) -> tuple[Problem, Any, Floats]:
+def _visits(problem: Problem, sampler: Sampler | Stream, draws: Any) -> tuple[Problem, Any, Floats]:
     """A finite problem, the positions that the run visited in it, and the weights of its rows."""
     if isinstance(sampler, Sampler):
-        return problem, draws, sampler._weights()
-    finite: Problem
-    if isinstance(problem, CustomProblem):
-        finite = CustomProblem(problem._source.gradient, draws, dimension=problem.dimension)
-    else:
-        finite = Quadratic(2 * problem.A, 2 * draws @ problem.A)
-    return finite, np.arange(len(draws)), np.ones(len(draws))
+        return problem, draws, sampler.importance_weights()
+    return problem.on_points(draws), np.arange(len(draws)), np.ones(len(draws))
 
 
 def _influences(theta: Floats, problem: Problem, positions: Any, weights: Floats) -> Floats:
     """H⁻¹ times each visit's weighted gradient. Their mean is the Newton step from θ."""
     shares = weights * np.bincount(positions, minlength=len(weights)) / len(positions)
-    hessian = problem._mean_hessian(theta, shares) * shares.sum()
+    hessian = problem.mean_hessian(theta, shares) * shares.sum()
     if not is_positive_definite(hessian):
         raise ValueError(
             "The loss has no unique minimum near the end of the run, so there is no interval. "
@@ -171,14 +163,14 @@ def _influences(theta: Floats, problem: Problem, positions: Any, weights: Floats
 
 def _doubts(columns: list[Column], unsettled: np.ndarray) -> tuple[str, ...]:
     warnings = [
-        text.format(some(found))
+        text.format(listed(found, show=repr))
         for kind, text in DOUBTS.items()
         if (found := [k for k, column in enumerate(columns) if kind in column.doubts])
     ]
-    if unsettled.any():
+    if off := listed(np.flatnonzero(unsettled).tolist(), show=repr):
         warnings.append(
-            f"SGD has not settled: parameters {some(np.flatnonzero(unsettled).tolist())} are more "
-            "than half a standard error from the best fit to the data visited, so their intervals "
-            "are off centre. Run longer, tune the step or start closer."
+            f"SGD has not settled: parameters {off} are more than half a standard error from the "
+            "best fit to the data visited, so their intervals are off centre. Run longer, tune "
+            "the step or start closer."
         )
     return tuple(warnings)

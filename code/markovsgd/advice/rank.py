@@ -5,24 +5,26 @@ After t steps its error has variance σ²/t, where σ² is the asymptotic varian
 (v_i − v̄)/(n π_i). Every σ² here is exact.
 """
 
-import html
-import unicodedata
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from ..checks import Floats, node_values
+from ..checks import Floats
 from ..linalg.adjacency import adjacency
+from ..linalg.centring import centre
+from ..nodes import node_values
 from ..notices import notify
 from ..samplers.base import Sampler
+from ..samplers.catalogue import CATALOGUE, LOCAL
 from ..theory.covariance import asymptotic_covariance
-from ..wording import counted, html_table, listed, text_table
-from ._candidates import CANDIDATES, LOCAL, size_of
+from ..wording import counted, html_table, listed, plain_html, significant, text_table
+from ._candidates import CANDIDATES, size_of
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Ranking:
     @property
     def advice(self) -> str:
         best = self._best
-        use = f"Use {CANDIDATES[best.name].prose}"
+        use = f"Use {CATALOGUE[best.name].prose}"
         if best.relative_steps is None:
             return (
                 f"{use} or any other: the value is the same at every node, so one visit is exact."
@@ -75,9 +77,9 @@ class Ranking:
         rows = [["sampler", variance, "relative steps", "local knowledge only"]]
         for entry in self.samplers:
             role = {"iid": " (yardstick)", "most_efficient": " (bound)"}.get(entry.name, "")
-            steps = "-" if entry.relative_steps is None else _figures(entry.relative_steps, 3)
+            steps = "-" if entry.relative_steps is None else significant(entry.relative_steps, 3)
             local = "yes" if entry.local else f"no: {entry.needs}"
-            rows.append([entry.name + role, _figures(entry.variance, 4), steps, local])
+            rows.append([entry.name + role, significant(entry.variance, 4), steps, local])
         return size, rows
 
     def __repr__(self) -> str:
@@ -85,11 +87,11 @@ class Ranking:
         return f"{size}\n\n{text_table(rows, (1, 2))}\n\n{self.advice}"
 
     def _repr_html_(self) -> str:
-        advice = f'<p style="margin-top: 1em">{html.escape(self.advice)}</p>'
+        advice = f'<p style="margin-top: 1em">{plain_html(self.advice)}</p>'
         return html_table(*self._table(), (1, 2)) + advice
 
 
-def rank(graph: nx.Graph, values: Any = None, *, exhaustive: bool = False) -> Ranking:
+def rank(graph: Any, values: Any = None, *, exhaustive: bool = False) -> Ranking:
     """Rank the samplers on a graph by the variance of their estimate of the mean of `values`.
 
     The variance is the asymptotic one of (v_i − v̄)/(n π_i), or its trace for vectors. Edge weights
@@ -97,8 +99,8 @@ def rank(graph: nx.Graph, values: Any = None, *, exhaustive: bool = False) -> Ra
 
     Parameters
     ----------
-    graph : networkx.Graph
-        Undirected, as `read_graph` returns it.
+    graph
+        An undirected networkx graph, as `read_graph` returns it, or a sparse adjacency matrix.
     values
         A number or a vector for each node: a mapping or pandas object, joined by label, or an
         array of shape (n,) or (n, d) in the order of ``list(graph)``. By default, the degree.
@@ -123,13 +125,12 @@ def rank(graph: nx.Graph, values: Any = None, *, exhaustive: bool = False) -> Ra
     >>> [round(entry.variance, 4) for entry in ranking.samplers if entry.name == "simple_walk"]
     [0.3333]
     """
-    used = _largest_component(graph)
-    links, labels = adjacency(used)
+    links, labels = adjacency(graph, connected=False)
+    whole = nx.from_scipy_sparse_array(links) if sparse.issparse(graph) else graph
+    links, used = _largest_component(links, whole)
     degrees = np.diff(links.indptr).astype(float)
-    chosen = degrees if values is None else _join(values, graph, labels)
-    with np.errstate(over="ignore", invalid="ignore"):
-        centred = chosen - chosen[0]  # exact under a large offset, and 0 for constant values
-        centred = (centred - centred.mean(axis=0)).reshape(len(labels), -1)
+    chosen = degrees if values is None else node_values(values, list(used), "values", among=labels)
+    centred = centre(chosen).deviations.reshape(len(used), -1)
     if centred.any() and not 1e-140 < (spread := np.abs(centred).max()) < 1e140:
         size = "small" if spread < 1 else "large"
         raise ValueError(f"The values are too {size} to square in floating point. Rescale them.")
@@ -141,10 +142,10 @@ def rank(graph: nx.Graph, values: Any = None, *, exhaustive: bool = False) -> Ra
     entries = [
         Entry(name, variance, variance / yardstick if yardstick else None, needs == LOCAL, needs)
         for name, variance in variances.items()
-        for needs in [CANDIDATES[name].needs]
+        for needs in [CATALOGUE[name].needs]
     ]
     entries.sort(key=lambda entry: entry.variance)
-    return Ranking(graph, used, chosen, entries)
+    return Ranking(whole, used, chosen, entries)
 
 
 def _variances(links: sparse.csr_array, centred: Floats, exhaustive: bool) -> dict[str, float]:
@@ -176,53 +177,19 @@ def _variances(links: sparse.csr_array, centred: Floats, exhaustive: bool) -> di
     return variances
 
 
-def _largest_component(graph: Any) -> nx.Graph:
-    if not isinstance(graph, nx.Graph):
-        raise ValueError(
-            f"Expected a networkx graph, not {type(graph).__name__}. For a file, use read_graph; "
-            "for an adjacency matrix, networkx.from_scipy_sparse_array."
-        )
-    if graph.is_directed():
-        raise ValueError("The graph is directed. Pass graph.to_undirected().")
-    components = list(nx.connected_components(graph))
-    largest = max(components, key=len, default=())
-    if len(largest) < 2:
-        raise ValueError("The graph has no edges, so there is nothing to walk on.")
-    if len(components) == 1:
-        return graph
+def _largest_component(
+    links: sparse.csr_array, whole: nx.Graph
+) -> tuple[sparse.csr_array, nx.Graph]:
+    count, component = connected_components(links, connection="strong")
+    if count == 1:
+        return links, whole
+    inside = component == component[np.bincount(component)[component].argmax()]
     # A networkx subgraph need not keep the order of the nodes.
-    used = type(graph)()
-    used.add_nodes_from(item for item in graph.nodes(data=True) if item[0] in largest)
-    used.add_edges_from(graph.edges(used, data=True))
+    used = type(whole)()
+    used.add_nodes_from(compress(whole.nodes(data=True), inside))
+    used.add_edges_from(whole.edges(used, data=True))
     notify(
-        f"The graph has {len(components):,} components. Used the largest, with {len(used):,} of "
-        f"the {len(graph):,} nodes, and left out {listed(v for v in graph if v not in largest)}."
+        f"The graph has {count:,} components. Used the largest, with {len(used):,} of "
+        f"the {len(whole):,} nodes, and left out {listed(compress(whole, ~inside))}."
     )
-    return used
-
-
-def _join(values: Any, graph: nx.Graph, labels: list[Hashable]) -> Floats:
-    """One row for each label. A file's labels are text, so "7" also finds the node 7."""
-    if hasattr(values, "iloc"):
-        values = dict(zip(values.index, node_values(values, values.index, "values"), strict=True))
-    if not hasattr(values, "keys"):
-        values = dict(zip(graph, node_values(values, list(graph), "values"), strict=True))
-
-    def text(label: Hashable) -> str:
-        return unicodedata.normalize("NFC", str(label))
-
-    spare = {text(key): key for key in values if key not in graph}
-    keys = {node: node if node in values else spare.pop(text(node), node) for node in graph}
-    if missing := [node for node in labels if keys[node] not in values]:
-        hint = f" Values are given for {listed(spare, 3)}, not in the graph." if spare else ""
-        raise ValueError(
-            f"There is no value for {counted(len(missing), 'node')}: {listed(missing)}. Values "
-            f"join by label, exactly as typed, and every node needs one.{hint}"
-        )
-    if spare:
-        notify(f"Ignored the values of {listed(spare)}, not in the graph.")
-    return node_values({node: values[keys[node]] for node in labels}, labels, "values")
-
-
-def _figures(value: float, digits: int) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= value < 1e9 else f"{value:.{digits}g}"
+    return links[inside][:, inside], used

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from ..checks import Floats, whole_number
 from ..compiled.random import run_keys
 from ..linalg.adjacency import adjacency, row_of_entries
-from ..samplers.base import Sampler, sample
+from ..samplers.base import Sampler, as_sampler, sample
 from ..samplers.chain import Chain
 from ..wording import Rows, html_table, listed, quoted, text_table
 
@@ -80,7 +80,7 @@ def check_sampler(
     Traceback (most recent call last):
     ValueError: 'custom' does not keep to its stationary law: node '1' has 33.3% of the visits, ...
     """
-    n = len(require_sampler(sampler).labels)
+    n = len(as_sampler(sampler).labels)
     length = min(max(100 * n, 4000), 100_000) if steps is None else steps
     length = whole_number(length, "steps", least=100)
     if graph is not None:
@@ -107,15 +107,6 @@ def check_sampler(
     return Checked(sampler.name, findings)
 
 
-def require_sampler(sampler: Any) -> Sampler:
-    if not isinstance(sampler, Sampler):
-        raise ValueError(
-            f"Expected a sampler of finitely many nodes, not {type(sampler).__name__}. Wrap a "
-            "matrix in Chain(P), or a generator function in CustomSampler(walk, graph)."
-        )
-    return sampler
-
-
 def require_same_nodes(sampler: Sampler, labels: list[Hashable]) -> None:
     """The default labels 0 … n−1 stand for positions, unless they also name the nodes."""
     own, n = sampler.labels, len(labels)
@@ -137,7 +128,7 @@ def _reproducibility(sampler: Sampler, paths: NDArray[Any], seed: int) -> str:
             "numpy.random or random, and create the walk's memory inside its function."
         )
     # Two runs take turns draw by draw, which gives shared memory every chance to show.
-    fill, in_turns = sampler._begin(run_keys(seed, 2), None), sampler._block(len(alone), 2)
+    fill, in_turns = sampler.begin(run_keys(seed, 2), None), sampler.empty_block(len(alone), 2)
     for drawn in range(len(alone)):
         fill(in_turns[drawn : drawn + 1], drawn)
     if (alone != in_turns[:, 0]).any():

@@ -10,11 +10,12 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
-from ..checks import node_values, real_number
+from ..checks import real_number
 from ..linalg.adjacency import adjacency
+from ..linalg.centring import centre
+from ..linalg.reduction import sparse_factors
+from ..nodes import node_values
 from ..notices import notify
 from ..samplers.chain import Chain
 from ._edge_weights import Edges, SymmetricChain
@@ -41,8 +42,9 @@ def most_efficient(graph: Any, f: Any, *, floor: float = 0.01) -> Chain:
     ----------
     graph : networkx.Graph or sparse adjacency matrix
         Connected and undirected. Edge weights are ignored.
-    f : array of shape (n,) or (n, d), or a dict by label
-        The values at the nodes. Their scale and offset do not matter.
+    f
+        The values at the nodes, as for ``asymptotic_covariance``.
+        Their scale and offset do not matter.
     floor : float in (0, 1]
         Each edge keeps at least this share of its weight in the Metropolis walk. Without a
         floor the optimum often cuts the graph in pieces. It raises tr Σ + tr Var(f) by a factor
@@ -78,17 +80,15 @@ def most_efficient(graph: Any, f: Any, *, floor: float = 0.01) -> Chain:
 
 def _standardised(values: np.ndarray) -> np.ndarray:
     """Centred values of moderate size, rotated into as few columns as they need."""
-    c = values / 2 - values[0] / 2  # exact under a large offset, and cannot overflow
-    c /= np.abs(c).max()
-    left, sizes, _ = np.linalg.svd(c - c.mean(axis=0), full_matrices=False)
+    c = centre(values / 2, rescale=True).deviations  # no difference of halves can overflow
+    left, sizes, _ = np.linalg.svd(c, full_matrices=False)
     return (left * sizes)[:, sizes > 1e-10 * sizes[0]]
 
 
 def _squared_flow(edges: Edges, weights: np.ndarray, c: np.ndarray) -> np.ndarray:
     """‖q_e‖² for the flow of least energy under the given weights."""
     B = edges.incidence()[1:]
-    laplacian = sparse.csc_array(B * weights @ B.T)
-    factor = splu(laplacian, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+    factor = sparse_factors(B * weights @ B.T)
     return weights**2 * ((B.T @ factor.solve(c[1:])) ** 2).sum(axis=1)
 
 

@@ -14,7 +14,7 @@ from ..problems.optimizers import Optimizer
 from ..problems.projections import Projection
 from ..problems.steps import Step, step_sizes
 from ..samplers.base import Sampler, Stream
-from ._descent import MEMORY, SUM, THETA, Piece, descent_loop
+from ._descent import MEMORY, SUM, THETA, descent_loop
 
 # Runs advance in groups, which share the work on γ_t, through blocks of draws. A block is long
 # enough to hide the interpreter, and short enough for the cache and for a prompt Ctrl-C.
@@ -53,23 +53,20 @@ class Job:
     def draws_an_update(self) -> int:
         return self.batch * self.period
 
-    def loop(self) -> Piece:
-        problem, optimizer = self.problem, self.optimizer
-        pieces = problem._prepare, problem._gradient, optimizer._look_ahead, optimizer._update
-        width = len(padded(self.theta0))
-        return descent_loop((*pieces, self.projection._project), width, self.batch > 1)
-
 
 class Worker:
     """A job with its tables laid out and its loop at hand. Threads share one."""
 
     def __init__(self, job: Job, on_block: Callable[[int], object]):
-        self.job, self.on_block, self.descend = job, on_block, job.loop()
-        self.shared = aligned(job.problem._shared())
-        self.bounds = job.projection._bounds(job.problem.dimension)
+        self.job, self.on_block = job, on_block
+        prepare, gradient, shared = job.problem.kernels()
+        project, self.bounds = job.projection.kernel(job.problem.dimension)
+        pieces = prepare, gradient, *job.optimizer.kernels(), project
+        self.descend = descent_loop(pieces, len(padded(job.theta0)), job.batch > 1)
+        self.shared = aligned(shared)
         if isinstance(job.source, Sampler):
-            self.table = aligned(job.problem._table())
-            self.weights = job.source._weights(job.weighted) / job.batch
+            self.table = aligned(job.problem.table())
+            self.weights = job.source.importance_weights(job.weighted) / job.batch
         else:
             rows = max(_BLOCK_DRAWS, job.batch)
             self.positions = np.arange(rows, dtype=np.uint32)
@@ -88,17 +85,17 @@ class Worker:
     def _descend(self, keys: Keys) -> Floats:
         """θ_t and θ_1 + … + θ_t at each checkpoint, shape (times, runs, 2, width)."""
         job, runs, theta0 = self.job, len(keys), padded(self.job.theta0)
-        state = np.vstack([np.zeros((MEMORY, len(theta0))), *job.optimizer._memory(theta0)])
+        state = np.vstack([np.zeros((MEMORY, len(theta0))), *job.optimizer.memory(theta0)])
         state[THETA] = theta0
         states = aligned(np.tile(state.ravel(), (runs, 1)))
         recordable = states.reshape(runs, *state.shape)[:, THETA : SUM + 1]
         records = np.empty((len(job.times), *recordable.shape))
-        fill = job.source._begin(keys, job.start)
+        fill = job.source.begin(keys, job.start)
         times, recorded = job.times.tolist(), 0
         length = min(
             max(1, _BLOCK_DRAWS // (runs * job.draws_an_update)), _BLOCK_UPDATES, times[-1]
         )
-        buffer = job.source._block(length * job.draws_an_update, runs)
+        buffer = job.source.empty_block(length * job.draws_an_update, runs)
 
         for done in range(0, times[-1], length):
             count = min(length, times[-1] - done)
@@ -127,7 +124,7 @@ class Worker:
         return table, self.positions[: len(table)]
 
     def _numbers(self, t: Floats) -> Floats:
-        columns = self.job.optimizer._numbers(t, step_sizes(self.job.step, t))
+        columns = self.job.optimizer.numbers(t, step_sizes(self.job.step, t))
         numbers = np.empty((len(t), 4))
         for k, column in enumerate(columns):
             numbers[:, k] = column

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft, special
 
-from ..checks import some
+from ..linalg.centring import centre
 from ..notices import notify
-from ..wording import html_notes, html_table
+from ..wording import effective_size, html_notes, html_table, in_context, listed
 from ._spectrum import FEWEST_COEFFICIENTS, cosine_coefficients, long_run_variance
-from .display import effective_size, in_context
 from .patterns import find_epoch, find_seasons, has_trend, sums_stay_bounded
 
 FEWEST_ROWS = 10
@@ -132,7 +131,7 @@ def analyse(x: Any, level: float, allow_missing: bool) -> tuple[Estimate, list[C
         for text in column.doubts.values():
             doubted.setdefault(text, []).append(name)
     warnings = [
-        text if single else f"Column{'s' * (len(where) > 1)} {some(where)}: {text}"
+        text if single else f"Column{'s' * (len(where) > 1)} {listed(where, show=repr)}: {text}"
         for text, where in doubted.items()
     ]
     scales = np.array([column.scale for column in columns])
@@ -243,19 +242,10 @@ def _doubt_the_record(column: Column, coefficients: np.ndarray) -> None:
 
 
 def _centre(x: np.ndarray) -> Column:
-    present = ~np.isnan(x)
-    observed = int(present.sum())
-    # Subtracting one of the values first is exact when the offset dwarfs the spread.
-    origin = float(x[np.argmax(present)])
-    centred = np.where(present, x - origin, 0.0)
-    scale = float(np.abs(centred).max())
-    if scale == 0:
-        return Column(origin, 0.0, centred, observed)
-    centred /= scale
-    shift = float(centred.sum()) / observed
-    centred -= shift * present
-    variance = float(centred @ centred) / (observed - 1)
-    return Column(origin + shift * scale, scale, centred, observed, variance)
+    observed = int(np.sum(~np.isnan(x)))
+    centred, mean, scale = centre(x, rescale=True)
+    variance = float(centred @ centred) / (observed - 1) if scale else 0.0
+    return Column(float(mean), scale, centred, observed, variance)
 
 
 def _correlations(columns: list[Column]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""From a networkx graph or a sparse matrix to the adjacency matrix that walks are built on."""
+"""The one way in for a graph: from networkx or a sparse matrix to its adjacency matrix."""
 
 from collections.abc import Hashable
 from itertools import chain
@@ -8,15 +8,18 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..checks import finite_array, some
+from ..checks import finite_array
 from ..notices import notify
+from ..wording import listed
 
 
-def adjacency(graph: Any, weight: str | None = None) -> tuple[sparse.csr_array, list[Hashable]]:
-    """The symmetric, connected, loop-free adjacency matrix, with sorted rows, and the labels.
+def adjacency(
+    graph: Any, weight: str | None = None, *, connected: bool = True
+) -> tuple[sparse.csr_array, list[Hashable]]:
+    """The symmetric, loop-free adjacency matrix, with sorted rows, and the labels.
 
     Its entries are 1 unless ``weight`` is given. For a graph that names an edge attribute; for a
-    matrix any name selects its entries.
+    matrix any name selects its entries. A graph in pieces is refused unless ``connected`` is off.
     """
     if sparse.issparse(graph):
         matrix, labels = _from_matrix(graph, weight)
@@ -37,7 +40,8 @@ def adjacency(graph: Any, weight: str | None = None) -> tuple[sparse.csr_array, 
     matrix.sort_indices()
     if not matrix.nnz:
         raise ValueError("The graph has no edges, so there is nothing to walk on.")
-    _require_connected(matrix, labels)
+    if connected:
+        _require_connected(matrix, labels)
     return matrix, labels
 
 
@@ -73,7 +77,9 @@ def _from_networkx(graph: Any, weight: str | None) -> tuple[sparse.csr_array, li
         notify("Merged parallel edges" + ("." if weight is None else ", adding their weights."))
     if weight is not None:
         if missing := [(u, v) for u, v, w in graph.edges(data=weight) if w is None]:
-            raise ValueError(f"These edges have no attribute {weight!r}: {some(missing)}.")
+            raise ValueError(
+                f"These edges have no attribute {weight!r}: {listed(missing, show=repr)}."
+            )
         entries = chain.from_iterable(row.values() for row in rows)
         if graph.is_multigraph():
             values = [sum(edge[weight] for edge in edges.values()) for edges in entries]
@@ -89,8 +95,12 @@ def _require_connected(matrix: sparse.csr_array, labels: list[Hashable]) -> None
     count, component = connected_components(matrix, connection="strong")
     if count > 1:
         sizes = np.bincount(component)
+
+        def members(c: int) -> list[Hashable]:
+            return [labels[i] for i in np.flatnonzero(component == c)]
+
         described = "; ".join(
-            f"{sizes[c]:,} node(s): {some((labels[i] for i in np.flatnonzero(component == c)), 4)}"
+            f"{sizes[c]:,} node(s): {listed(members(c), 4, show=repr)}"
             for c in np.argsort(-sizes, kind="stable")[:4]
         )
         raise ValueError(

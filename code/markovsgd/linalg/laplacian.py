@@ -7,19 +7,14 @@ gradients home in a few dozen iterations on expanders, grids and their mixtures 
 only added, multiplied and divided, so weak couplings survive.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types, uint64
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import uint64
 from numpy.typing import NDArray
 from scipy import sparse
 
 from ..checks import Floats
 from ..compiled.jit import inlined, kernel
-from ..compiled.packs import load, store
+from ..compiled.packs import load, prefetch, store
 
 Indices = NDArray[np.integer]
 
@@ -139,25 +134,11 @@ def _scale_and_add(x: Floats, factors: Floats, y: Floats) -> None:
             x[i, c] = factors[c] * x[i, c] + y[i, c]
 
 
-@intrinsic
-def _prefetch(typing_context: Any, array: Any, k: Any) -> Any:
-    """Start to load entry k of a contiguous array. A wrong k does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep, data
-
-    return types.void(array, types.intp), generate
-
-
 @inlined
 def _fetch_row(x: Floats, heads: Indices, entry: int) -> None:
     if 0 <= entry < len(heads):
-        _prefetch(x, heads[entry] * x.shape[1])
-        _prefetch(x, (heads[entry] + 1) * x.shape[1] - 1)
+        prefetch(x, heads[entry] * x.shape[1])
+        prefetch(x, (heads[entry] + 1) * x.shape[1] - 1)
 
 
 @kernel
@@ -249,9 +230,9 @@ def _factorise(
             ahead = scouts[turn]
             if ahead >= 0:
                 scouts[turn] = links[ahead, 1]
-                _prefetch(links, 2 * scouts[turn])
-                _prefetch(weight, scouts[turn])
-                _prefetch(merged, links[ahead, 0])
+                prefetch(links, 2 * scouts[turn])
+                prefetch(weight, scouts[turn])
+                prefetch(merged, links[ahead, 0])
             j = links[edge, 0]
             if merged[j] == 0:
                 star[degree], slots[degree] = j, edge

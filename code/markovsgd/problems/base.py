@@ -1,16 +1,7 @@
-"""What every problem offers. It is f(θ) = (1/n) Σ_i F(θ, i), or the mean of F over a stream.
-
-For the engine a problem is a table with one row a datum, an array shared by all the rows, and two
-compiled functions, which see vectors padded with zeros to ``width`` (see ``_packs``):
-
-- ``prepare(theta, row, shared, weight, notes, width)`` does whatever needs the whole of θ, and
-  leaves its results in ``notes``, a vector of that width.
-- ``gradient(theta, row, shared, notes, k, width)`` takes the pack of θ at coordinate k, and returns
-  that pack of weight × ∇F(θ, row). By default it reads the pack from ``notes``.
-"""
+"""What every problem offers. It is f(θ) = (1/n) Σ_i F(θ, i), or the mean of F over a stream."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +9,7 @@ from numpy.typing import ArrayLike
 from ..checks import Floats, finite_array, vector
 from ..compiled.jit import inlined
 from ..compiled.packs import Pack, load
+from ..internal import internal
 from ..samplers.base import Sampler, Stream, as_source
 
 
@@ -26,20 +18,43 @@ def _noted(theta: Pack, row: Floats, shared: Floats, notes: Floats, k: int, widt
     return load(notes, k)
 
 
-@inlined
-def row_and_ridge(
-    theta: Pack, row: Floats, shared: Floats, notes: Floats, k: int, width: int
-) -> Pack:
-    """The gradient of a linear model: multiples of the row and of θ."""
-    return notes[0] * load(row, k) + notes[1] * theta
+class Kernels(NamedTuple):
+    """A gradient for the descent loop. Vectors are padded to ``width``; see ``compiled.packs``.
+
+    - ``prepare(theta, row, shared, weight, notes, width)`` does whatever needs the whole of θ, and
+      leaves its results in ``notes``, a vector of that width.
+    - ``gradient(theta, row, shared, notes, k, width)`` takes the pack of θ at coordinate k, and
+      returns that pack of weight × ∇F(θ, row). By default it reads the pack from ``notes``.
+    - ``shared`` is a flat array of whatever is the same for all rows.
+    """
+
+    prepare: Callable[..., None]
+    gradient: Callable[..., Pack] = _noted
+    shared: Floats = np.zeros(1)
 
 
 class Problem:
-    size: int | None
-    """The number n of data; None if the data come from a stream."""
-    dimension: int
-    _prepare: Callable[..., None]
-    _gradient = staticmethod(_noted)
+    """The mean f(θ) of the losses F(θ, i): the base of ``Quadratic``, ``Logistic`` and the rest.
+
+    For a loss of your own, use ``CustomProblem``.
+
+    Attributes
+    ----------
+    size
+        The number n of data, or None if they come from a stream.
+    dimension
+        The number d of parameters.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> problem = ms.Quadratic(1.0, [1, 2, 6])
+    >>> isinstance(problem, ms.Problem), problem.size, problem.dimension
+    (True, 3, 1)
+    """
+
+    def __init__(self, size: int | None, dimension: int):
+        self.size, self.dimension = size, dimension
 
     def __repr__(self) -> str:
         data = "a stream" if self.size is None else f"{self.size:,} data"
@@ -56,27 +71,39 @@ class Problem:
 
     def hessian(self, theta: ArrayLike) -> Floats:
         """∇²f(θ), shape (d, d)."""
-        return self._mean_hessian(self._point(theta), None)
+        return self.mean_hessian(self._point(theta), None)
 
-    def _mean_hessian(self, theta: Floats, weights: Floats | None) -> Floats:
+    @internal
+    def mean_hessian(self, theta: Floats, weights: Floats | None) -> Floats:
         """The Hessian of the mean of F, with the data weighted by ``weights`` if given."""
-        hessians = self._hessians_at(theta)
+        hessians = self.hessians(theta)
         return hessians if hessians.ndim == 2 else np.average(hessians, axis=0, weights=weights)
 
-    def _hessians_at(self, theta: Floats) -> Floats:
+    @internal
+    def hessians(self, theta: Floats) -> Floats:
         """∇²F(θ, i), shape (n, d, d), or (d, d) if it is the same for all."""
         raise NotImplementedError
 
-    def _table(self) -> Floats:
+    @internal
+    def kernels(self) -> Kernels:
+        """The gradient as the engine computes it, from one row of ``table`` or a stream's point."""
         raise NotImplementedError
 
-    def _shared(self) -> Floats:
-        return np.zeros(1)
+    @internal
+    def table(self) -> Floats:
+        """One row a datum, laid out as ``kernels`` read it. A problem on a stream has none."""
+        raise NotImplementedError
+
+    @internal
+    def on_points(self, points: Floats) -> "Problem":
+        """For a problem on a stream: the finite one with the same gradients at these points."""
+        raise NotImplementedError
 
     def _point(self, theta: ArrayLike) -> Floats:
         return vector(theta, self.dimension, "theta")
 
     def _check_source(self, source: Sampler | Stream) -> None:
+        """Refuse a source that cannot feed this problem."""
         if isinstance(source, Stream) != (self.size is None):
             raise ValueError(
                 f"{self!r} cannot read {source!r}. A stream feeds StreamQuadratic, or a "
@@ -105,20 +132,6 @@ def data_matrix(value: ArrayLike, name: str) -> Floats:
     if array.ndim not in (1, 2) or not array.size:
         raise ValueError(f"{name} must have one row a datum, shape (n, d), not {array.shape}.")
     return array.reshape(len(array), -1)
-
-
-def responses(value: ArrayLike, n: int) -> Floats:
-    y = finite_array(value, "y")
-    if y.shape != (n,):
-        raise ValueError(f"y must have one entry for each row of X, shape ({n},), not {y.shape}.")
-    return y
-
-
-def ridge_strength(value: Any) -> float:
-    ridge = finite_array(value, "ridge")
-    if ridge.ndim or ridge < 0:
-        raise ValueError(f"ridge must be one number of at least 0, not {value!r}.")
-    return float(ridge)
 
 
 def is_positive_definite(matrix: Floats) -> bool:

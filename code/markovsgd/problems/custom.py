@@ -14,7 +14,7 @@ from scipy import optimize
 from ..checks import Floats, finite_array, frozen, vector, whole_number
 from ..compiled.jit import kernel
 from ..samplers.base import Sampler, Stream
-from .base import Problem, data_matrix, is_positive_definite
+from .base import Kernels, Problem, data_matrix, is_positive_definite
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,18 @@ class CustomProblem(Problem):
         if minimizer is None and (dimension is None or rows is None):
             raise ValueError("Give minimizer=, or give rows and dimension= to have it computed.")
         size = np.size(minimizer) if dimension is None else dimension  # type: ignore[arg-type]
-        self.dimension = whole_number(size, "dimension")
+        self._rows = None if rows is None else frozen(data_matrix(rows, "rows"))
+        count = None if self._rows is None else len(self._rows)
+        super().__init__(count, whole_number(size, "dimension"))
         if minimizer is not None:
             self.minimizer = frozen(vector(minimizer, self.dimension, "minimizer"))
-        self._rows = None if rows is None else frozen(data_matrix(rows, "rows"))
-        self.size = None if self._rows is None else len(self._rows)
         self._source = _Source(getattr(gradient, "py_func", gradient), self.dimension)
 
-    @property
-    def _prepare(self) -> Callable[..., None]:  # type: ignore[override]
-        return _compile(self._source)
+    def kernels(self) -> Kernels:
+        return Kernels(_compile(self._source))
+
+    def on_points(self, points: Floats) -> Problem:
+        return CustomProblem(self._source.gradient, points, dimension=self.dimension)
 
     def _gradient_at(self, theta: Floats, row: Floats) -> Any:
         value = self._source.gradient(theta, row)
@@ -112,7 +114,7 @@ class CustomProblem(Problem):
 
     def gradients(self, theta: ArrayLike) -> Floats:
         point = self._point(theta)
-        values = [self._gradient_at(point, row) for row in self._table()]
+        values = [self._gradient_at(point, row) for row in self.table()]
         return finite_array(values, "The gradient")
 
     @functools.cached_property
@@ -125,13 +127,13 @@ class CustomProblem(Problem):
             raise ValueError("No minimiser was found from θ = 0. If you know it, give minimizer=.")
         return frozen(root.x)
 
-    def _hessians_at(self, theta: Floats) -> Floats:
+    def hessians(self, theta: Floats) -> Floats:
         shifts = 1e-5 * (1 + np.abs(theta))
         slopes = [self.gradients(theta + h) - self.gradients(theta - h) for h in np.diag(shifts)]
         hessians = np.stack(slopes, axis=2) / (2 * shifts)
         return (hessians + hessians.swapaxes(1, 2)) / 2
 
-    def _table(self) -> Floats:
+    def table(self) -> Floats:
         if self._rows is None:
             raise ValueError("This problem reads a stream, so it has no finite list of gradients.")
         return self._rows
@@ -141,7 +143,7 @@ class CustomProblem(Problem):
         if isinstance(source, Stream):
             row = np.full(source.dimension, source.mean)
         else:
-            row = self._table()[0]
+            row = self.table()[0]
         # One call in Python, where a mistake in the function gives a readable error.
         with np.errstate(all="ignore"):
             self._gradient_at(np.ones(self.dimension), row)

@@ -1,10 +1,6 @@
-"""Rules that turn a gradient into the next iterate.
+"""Rules that turn a gradient into the next iterate."""
 
-A rule keeps ``memory``, a few vectors of its own for each run, and reads up to four ``numbers`` for
-each update, computed once for all runs. ``look_ahead`` may move θ before the gradient is taken
-there. ``update`` takes the packs of θ and of the gradient at coordinate k, and returns the new θ.
-"""
-
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +8,10 @@ import numpy as np
 from ..checks import Floats, real_number
 from ..compiled.jit import inlined
 from ..compiled.packs import Pack, load, sqrt, store
+from ..internal import internal
 
 Numbers = tuple[float, float, float, float]
+Rule = tuple[Callable[..., None], Callable[..., Pack]]
 
 
 @inlined
@@ -27,15 +25,32 @@ def _descend(theta: Pack, g: Pack, memory: Floats, numbers: Numbers, k: int, wid
 
 
 class Optimizer:
-    """Plain SGD: θ_t = θ_{t−1} − γ_t g_t."""
+    """Plain SGD, θ_t = θ_{t−1} − γ_t g_t: the default, and the base of ``Nesterov`` and ``Adam``.
 
-    _look_ahead = staticmethod(_stay)
-    _update = staticmethod(_descend)
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> isinstance(ms.Adam(), ms.Optimizer)
+    True
+    """
 
-    def _memory(self, theta0: Floats) -> list[Floats]:
+    @internal
+    def kernels(self) -> Rule:
+        """Two compiled functions for the descent loop.
+
+        The first may move θ before the gradient is taken there. The second takes the packs of θ
+        and of the gradient at coordinate k, and returns that of the new θ.
+        """
+        return _stay, _descend
+
+    @internal
+    def memory(self, theta0: Floats) -> list[Floats]:
+        """The first values of the vectors that the rule keeps for each run."""
         return []
 
-    def _numbers(self, t: Floats, steps: Floats) -> list[Floats | float]:
+    @internal
+    def numbers(self, t: Floats, steps: Floats) -> list[Floats | float]:
+        """Up to four numbers for each update t, which are computed once for all runs."""
         return [steps]
 
 
@@ -57,7 +72,12 @@ def _coast(theta: Floats, previous: Floats, numbers: Numbers, width: int) -> Non
 class Nesterov(Optimizer):
     """Nesterov's momentum: θ_{t+1} = u_t − γ_{t+1} g(u_t), with u_t = θ_t + β (θ_t − θ_{t−1}).
 
-    Here β is ``momentum`` and u_0 = θ_0. This is (63) of Hu, Doshi and Eun (2022).
+    Here u_0 = θ_0. This is (63) of Hu, Doshi and Eun (2022).
+
+    Attributes
+    ----------
+    momentum
+        β, at least 0 and below 1.
 
     Examples
     --------
@@ -68,15 +88,17 @@ class Nesterov(Optimizer):
     """
 
     momentum: float = 0.5
-    _look_ahead = staticmethod(_coast)
 
     def __post_init__(self) -> None:
         _require_fraction(self.momentum, "momentum")
 
-    def _memory(self, theta0: Floats) -> list[Floats]:
+    def kernels(self) -> Rule:
+        return _coast, _descend
+
+    def memory(self, theta0: Floats) -> list[Floats]:
         return [theta0]
 
-    def _numbers(self, t: Floats, steps: Floats) -> list[Floats | float]:
+    def numbers(self, t: Floats, steps: Floats) -> list[Floats | float]:
         return [steps, self.momentum]
 
 
@@ -97,6 +119,11 @@ class Adam(Optimizer):
     From zero, m_t = β₁ m_{t−1} + (1 − β₁) g_t and v_t = β₂ v_{t−1} + (1 − β₂) g_t²; then
     m̂_t = m_t / (1 − β₁^t) and v̂_t = v_t / (1 − β₂^t).
 
+    Attributes
+    ----------
+    beta1, beta2, epsilon
+        β₁ and β₂, at least 0 and below 1; and ε > 0.
+
     Examples
     --------
     The first step has length γ_1, whatever the gradient's size:
@@ -111,7 +138,6 @@ class Adam(Optimizer):
     beta1: float = 0.9
     beta2: float = 0.999
     epsilon: float = 1e-8
-    _update = staticmethod(_adapt)
 
     def __post_init__(self) -> None:
         _require_fraction(self.beta1, "beta1")
@@ -119,10 +145,13 @@ class Adam(Optimizer):
         if real_number(self.epsilon, "epsilon") <= 0:
             raise ValueError(f"epsilon must be positive, not {self.epsilon}.")
 
-    def _memory(self, theta0: Floats) -> list[Floats]:
+    def kernels(self) -> Rule:
+        return _stay, _adapt
+
+    def memory(self, theta0: Floats) -> list[Floats]:
         return [np.zeros_like(theta0)] * 2
 
-    def _numbers(self, t: Floats, steps: Floats) -> list[Floats | float]:
+    def numbers(self, t: Floats, steps: Floats) -> list[Floats | float]:
         # Both corrections for the zero start are folded into the step and ε.
         root = np.sqrt(1 - self.beta2**t)
         return [steps * root / (1 - self.beta1**t), self.epsilon * root, self.beta1, self.beta2]

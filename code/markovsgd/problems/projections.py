@@ -1,6 +1,7 @@
 """Convex sets onto which each iterate is projected."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,20 +9,30 @@ from numpy.typing import ArrayLike
 from ..checks import Floats, finite_array, real_number, vector
 from ..compiled.jit import inlined
 from ..compiled.packs import clip, load, padded, store, total
+from ..internal import internal
+
+Confinement = tuple[Callable[..., None], Floats]
 
 
 @inlined
-def _leave(theta: Floats, bounds: Floats, width: int) -> None:
+def leave(theta: Floats, bounds: Floats, width: int) -> None:
     pass
 
 
 class Projection:
-    """The whole space, onto which projecting changes nothing."""
+    """The whole space, which confines nothing: the default, and the base of ``Box`` and ``Ball``.
 
-    _project = staticmethod(_leave)
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> isinstance(ms.Ball(1.0), ms.Projection)
+    True
+    """
 
-    def _bounds(self, dimension: int) -> Floats:
-        return np.zeros(1)
+    @internal
+    def kernel(self, dimension: int) -> Confinement:
+        """A compiled ``project(theta, bounds, width)``, which works in place, and its bounds."""
+        return leave, np.zeros(1)
 
 
 @inlined
@@ -41,8 +52,6 @@ class Box(Projection):
     [[3.0, -1.0]]
     """
 
-    _project = staticmethod(_clip)
-
     def __init__(self, low: ArrayLike, high: ArrayLike):
         # An infinite bound becomes the largest float, which clips nothing either.
         self._low, self._high = (
@@ -52,9 +61,9 @@ class Box(Projection):
         if not np.all(self._low <= self._high):
             raise ValueError("The box is empty: low must be at most high in every coordinate.")
 
-    def _bounds(self, dimension: int) -> Floats:
+    def kernel(self, dimension: int) -> Confinement:
         corners = [vector(self._low, dimension, "low"), vector(self._high, dimension, "high")]
-        return padded(np.array(corners)).ravel()
+        return _clip, padded(np.array(corners)).ravel()
 
 
 @inlined
@@ -80,12 +89,10 @@ class Ball(Projection):
     [[1.5, -2.0]]
     """
 
-    _project = staticmethod(_pull_in)
-
     def __init__(self, radius: float, *, center: ArrayLike = 0.0):
         self._radius, self._center = real_number(radius, "radius"), finite_array(center, "center")
         if self._radius <= 0:
             raise ValueError(f"radius must be positive, not {radius}.")
 
-    def _bounds(self, dimension: int) -> Floats:
-        return np.r_[padded(vector(self._center, dimension, "center")), self._radius]
+    def kernel(self, dimension: int) -> Confinement:
+        return _pull_in, np.r_[padded(vector(self._center, dimension, "center")), self._radius]

@@ -9,23 +9,11 @@ from ..checks import Floats, finite_array, frozen, vector
 from ..compiled.jit import inlined
 from ..compiled.packs import Pack, dot, load, padded, store
 from ..samplers.base import Sampler, Stream
-from .base import (
-    Problem,
-    data_matrix,
-    is_positive_definite,
-    responses,
-    ridge_strength,
-    row_and_ridge,
-)
+from .base import Kernels, Problem, data_matrix, is_positive_definite
 
 
 class AffineProblem(Problem):
-    def _curvatures(self) -> Floats:
-        """The Hessians of F, shape (n, d, d), or (d, d) if they are shared."""
-        raise NotImplementedError
-
-    def _hessians_at(self, theta: Floats) -> Floats:
-        return self._curvatures()
+    """A problem whose ``hessians`` do not depend on θ."""
 
     def _unique_minimum_hessian(self) -> Floats:
         hessian = self.hessian(0)
@@ -87,6 +75,11 @@ class Quadratic(AffineProblem):
     b
         Shape (n, d), or (n,) in one dimension.
 
+    Attributes
+    ----------
+    A, b
+        The arguments as read-only arrays, of shapes (d, d) or (n, d, d), and (n, d).
+
     Examples
     --------
     >>> import markovsgd as ms
@@ -96,7 +89,8 @@ class Quadratic(AffineProblem):
 
     def __init__(self, A: ArrayLike, b: ArrayLike):
         self.b = frozen(data_matrix(b, "b"))
-        self.size, self.dimension = n, d = self.b.shape
+        n, d = self.b.shape
+        super().__init__(n, d)
         matrix = finite_array(A, "A")
         if matrix.ndim == 0:
             matrix = matrix * np.eye(d)
@@ -106,20 +100,21 @@ class Quadratic(AffineProblem):
                 f"not {matrix.shape}."
             )
         self.A = _symmetric(matrix)
-        self._prepare = _affine if self.A.ndim == 2 else _own_affine
 
     def gradients(self, theta: ArrayLike) -> Floats:
         return self.A @ self._point(theta) - self.b
 
-    def _curvatures(self) -> Floats:
+    def hessians(self, theta: Floats) -> Floats:
         return self.A
 
-    def _table(self) -> Floats:
+    def table(self) -> Floats:
         own = [] if self.A.ndim == 2 else [_flat_square(self.A)]
         return np.hstack([padded(self.b), *own])
 
-    def _shared(self) -> Floats:
-        return _flat_square(self.A) if self.A.ndim == 2 else super()._shared()
+    def kernels(self) -> Kernels:
+        if self.A.ndim == 2:
+            return Kernels(_affine, shared=_flat_square(self.A))
+        return Kernels(_own_affine)
 
 
 @inlined
@@ -139,6 +134,11 @@ class SumOfNonconvex(AffineProblem):
     ``a`` and ``D`` have shape (n, d), and ``b`` has shape (d,). Where the rows of ``D`` cancel,
     the mean is convex although no term need be.
 
+    Attributes
+    ----------
+    a, D, b
+        The arguments, as read-only arrays.
+
     Examples
     --------
     >>> import markovsgd as ms
@@ -146,11 +146,9 @@ class SumOfNonconvex(AffineProblem):
     [-2.0]
     """
 
-    _prepare, _gradient = staticmethod(_along), staticmethod(_nonconvex)
-
     def __init__(self, a: ArrayLike, D: ArrayLike, b: ArrayLike):
         self.a, self.D = frozen(data_matrix(a, "a")), frozen(data_matrix(D, "D"))
-        self.size, self.dimension = self.a.shape
+        super().__init__(*self.a.shape)
         if self.D.shape != self.a.shape:
             raise ValueError(
                 f"D must hold one diagonal a datum, shape {self.a.shape}, not {self.D.shape}."
@@ -161,61 +159,15 @@ class SumOfNonconvex(AffineProblem):
         point = self._point(theta)
         return 2 * (self.a * (self.a @ point)[:, None] + self.D * point) + self.b
 
-    def _curvatures(self) -> Floats:
+    def hessians(self, theta: Floats) -> Floats:
         diagonals = self.D[:, :, None] * np.eye(self.dimension)
         return 2 * (self.a[:, :, None] * self.a[:, None, :] + diagonals)
 
-    def _table(self) -> Floats:
+    def table(self) -> Floats:
         return np.hstack([padded(np.sqrt(2) * self.a), padded(2 * self.D)])
 
-    def _shared(self) -> Floats:
-        return padded(self.b)
-
-
-@inlined
-def _residual(
-    theta: Floats, row: Floats, ridge: Floats, weight: float, notes: Floats, width: int
-) -> None:
-    notes[0], notes[1] = weight * (dot(row, theta, width) - row[width]), weight * ridge[0]
-
-
-class LeastSquares(AffineProblem):
-    """F(θ, i) = ½ (X[i]ᵀθ − y[i])² + ½ ridge ‖θ‖², with ``X`` of shape (n, d) and ``y`` (n,).
-
-    Examples
-    --------
-    >>> import markovsgd as ms
-    >>> ms.LeastSquares([[1, 0], [1, 1], [1, 2]], [1, 3, 5]).minimizer.round(12).tolist()
-    [1.0, 2.0]
-    """
-
-    _prepare, _gradient = staticmethod(_residual), staticmethod(row_and_ridge)
-
-    def __init__(self, X: ArrayLike, y: ArrayLike, ridge: float = 0.0):
-        self.X = frozen(data_matrix(X, "X"))
-        self.size, self.dimension = self.X.shape
-        self.y = frozen(responses(y, len(self.X)))
-        self.ridge = ridge_strength(ridge)
-
-    def gradients(self, theta: ArrayLike) -> Floats:
-        point = self._point(theta)
-        return self.X * (self.X @ point - self.y)[:, None] + self.ridge * point
-
-    def loss(self, theta: ArrayLike) -> float:
-        return super().loss(theta) + float(np.mean(self.y**2)) / 2
-
-    def _curvatures(self) -> Floats:
-        return self.X[:, :, None] * self.X[:, None, :] + self.ridge * np.eye(self.dimension)
-
-    def _mean_hessian(self, theta: Floats, weights: Floats | None) -> Floats:
-        shares = 1 / len(self.X) if weights is None else weights / weights.sum()
-        return (self.X.T * shares) @ self.X + self.ridge * np.eye(self.dimension)
-
-    def _table(self) -> Floats:
-        return np.hstack([padded(self.X), padded(self.y[:, None])])
-
-    def _shared(self) -> Floats:
-        return np.array([self.ridge])
+    def kernels(self) -> Kernels:
+        return Kernels(_along, _nonconvex, padded(self.b))
 
 
 @inlined
@@ -235,6 +187,11 @@ class StreamQuadratic(AffineProblem):
     The streams are uniform on the unit cube, so θ* = (½, …, ½) and the excess loss is
     (θ − θ*)ᵀA(θ − θ*). ``A`` is symmetric of shape (d, d), or a number in one dimension.
 
+    Attributes
+    ----------
+    A
+        The argument, as a read-only array of shape (d, d).
+
     Examples
     --------
     >>> import markovsgd as ms
@@ -242,12 +199,9 @@ class StreamQuadratic(AffineProblem):
     [0.5, 0.5]
     """
 
-    size = None
-    _prepare = staticmethod(_distance)
-
     def __init__(self, A: ArrayLike = 1.0):
         matrix = np.atleast_2d(finite_array(A, "A"))
-        self.dimension = len(matrix)
+        super().__init__(None, len(matrix))
         if matrix.shape != (self.dimension, self.dimension) or not matrix.size:
             raise ValueError(f"A must be a square matrix or a number, not shape {matrix.shape}.")
         self.A = _symmetric(matrix)
@@ -265,11 +219,14 @@ class StreamQuadratic(AffineProblem):
         error = self._point(theta) - 0.5
         return float(error @ self.A @ error + np.trace(self.A) / 12)
 
-    def _curvatures(self) -> Floats:
+    def hessians(self, theta: Floats) -> Floats:
         return 2 * self.A
 
-    def _shared(self) -> Floats:
-        return _flat_square(2 * self.A)
+    def kernels(self) -> Kernels:
+        return Kernels(_distance, shared=_flat_square(2 * self.A))
+
+    def on_points(self, points: Floats) -> Problem:
+        return Quadratic(2 * self.A, 2 * points @ self.A)
 
     def _check_source(self, source: Sampler | Stream) -> None:
         super()._check_source(source)

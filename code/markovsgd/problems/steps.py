@@ -19,6 +19,11 @@ class PowerStep:
     Call it on a time or an array of times. An offset tames the first steps and leaves the limits
     unchanged. ``simulate`` and ``exact_mse`` also accept any other function of t.
 
+    Attributes
+    ----------
+    c, alpha, offset
+        c > 0, α ≥ 0 and the offset, which is at least 0.
+
     Examples
     --------
     >>> import markovsgd as ms

@@ -1,20 +1,14 @@
-"""What every source of data offers, and ``sample``, which reads one.
+"""What every source of data offers, and ``sample``, which reads one."""
 
-A source produces X_1, X_2, … for many runs at once. Its ``_begin(keys, start)`` sets up one run a
-key, at X_0 = ``start`` or in the stationary law, and returns a function ``fill(out, drawn)``.
-That writes the next ``len(out)`` draws of every run into the C-contiguous ``out[t, run]``, given
-that ``drawn`` came before. The draws must not depend on how they are cut into blocks.
-"""
-
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ..checks import Floats, frozen, some, whole_number
+from ..checks import Floats, frozen, whole_number
 from ..compiled.random import Keys, run_keys
+from ..internal import internal
 
 Positions = NDArray[np.uint32]
 Fill = Callable[[NDArray[Any], int], None]
@@ -22,11 +16,62 @@ Fill = Callable[[NDArray[Any], int], None]
 _BLOCK_DRAWS = 2**18  # between chances to stop on Ctrl-C
 
 
-class Sampler:
-    """An order in which to visit n labelled nodes. A draw is a position in ``labels``."""
+class Source:
+    """What produces X_1, X_2, … for many runs at once: a sampler or a stream."""
+
+    def __init__(self, name: str):
+        self.name = name
+
+    @internal
+    def begin(self, keys: Keys, start: Any) -> Fill:
+        """Set up one run a key, at X_0 = ``start`` or else in the stationary law.
+
+        The result ``fill(out, drawn)`` writes the next ``len(out)`` draws of every run into the
+        C-contiguous ``out[t, run]``, given that ``drawn`` came before. The draws must not depend
+        on how they are cut into blocks.
+        """
+        raise NotImplementedError
+
+    @internal
+    def empty_block(self, count: int, runs: int) -> NDArray[Any]:
+        """Room for ``count`` draws of each run."""
+        raise NotImplementedError
+
+    @internal
+    def refuse_start(self, start: Any) -> None:
+        """For a source whose state is more than its latest draw."""
+        if start is not None:
+            raise ValueError(
+                f"{self.name} depends on its whole past, so one value cannot start it; "
+                "leave start out."
+            )
+
+
+class Sampler(Source):
+    """An order in which to visit n labelled nodes: the base of the chains, walks and shuffles.
+
+    A draw is a position in ``labels``. For an order of your own, use ``Chain`` or
+    ``CustomSampler``.
+
+    Attributes
+    ----------
+    name
+        What tables and figures call it.
+    labels
+        The list of the nodes.
+    stationary
+        π, the long-run share of visits to each node, shape (n,).
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> shuffle = ms.random_reshuffle(["a", "b"])
+    >>> isinstance(shuffle, ms.Sampler), shuffle.labels, shuffle.stationary.tolist()
+    (True, ['a', 'b'], [0.5, 0.5])
+    """
 
     def __init__(self, name: str, labels: list[Hashable], stationary: Floats | None = None):
-        self.name = name
+        super().__init__(name)
         self.labels = labels
         n = len(labels)
         self.stationary: Floats = frozen(np.full(n, 1 / n) if stationary is None else stationary)
@@ -34,72 +79,76 @@ class Sampler:
     def __repr__(self) -> str:
         return f"<{self.name} on {len(self.labels):,} nodes>"
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        raise NotImplementedError
-
-    def _block(self, count: int, runs: int) -> NDArray[Any]:
+    def empty_block(self, count: int, runs: int) -> Positions:
         return np.empty((count, runs), np.uint32)
 
-    def _position(self, label: Hashable) -> int:
-        try:
-            return self.labels.index(label)
-        except ValueError:
-            raise ValueError(
-                f"start must be the label of a node ({some(self.labels)}), not {label!r}."
-            ) from None
-
-    def _refuse_start(self, start: Any) -> None:
-        if start is not None:
-            raise ValueError(f"{self.name} has no current node to start from; leave start out.")
-
-    def _weights(self, weighted: bool = True) -> Floats:
-        """The importance weights 1/(n π_i), which are exactly 1 under a uniform law."""
+    @internal
+    def importance_weights(self, weighted: bool = True) -> Floats:
+        """1/(n π_i), which is exactly 1 under a uniform law."""
         if not weighted or np.ptp(self.stationary) == 0:
             return np.ones(len(self.labels))
         return 1 / (len(self.labels) * self.stationary)
 
 
-class Stream:
-    """A dependent stream of points in ``dimension`` coordinates, each with the given ``mean``."""
+class Stream(Source):
+    """A dependent stream of points: the base of what ``lazy_stream`` and its kin return.
+
+    Attributes
+    ----------
+    name
+        What tables and figures call it.
+    dimension
+        The number of coordinates of a point.
+    mean
+        The stationary mean of each coordinate.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> stream = ms.lazy_stream(0.9, dimension=2)
+    >>> isinstance(stream, ms.Stream), stream.dimension, stream.mean
+    (True, 2, 0.5)
+    """
 
     def __init__(self, name: str, dimension: int, mean: float = 0.5):
-        self.name = name
+        super().__init__(name)
         self.dimension = whole_number(dimension, "dimension")
         self.mean = mean
 
     def __repr__(self) -> str:
         return f"<{self.name} of dimension {self.dimension}>"
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        raise NotImplementedError
-
-    def _block(self, count: int, runs: int) -> NDArray[Any]:
+    def empty_block(self, count: int, runs: int) -> Floats:
         return np.empty((count, runs, self.dimension))
+
+    def autocovariance(self, lags: ArrayLike) -> Floats:
+        """The exact c(k) = Cov(X_t, X_{t+k}) of one coordinate, in the shape of ``lags``.
+
+        Examples
+        --------
+        >>> import markovsgd as ms
+        >>> (12 * ms.lazy_stream(0.5).autocovariance([0, 1, 2])).round(6).tolist()
+        [1.0, 0.5, 0.25]
+        """
+        raise NotImplementedError
 
 
 def as_source(source: Any) -> Sampler | Stream:
     if not isinstance(source, Sampler | Stream):
         raise ValueError(
             f"Expected a sampler or a stream, not {type(source).__name__}. Make one with "
-            "simple_walk(graph), Chain(matrix) or iid(n), for example."
+            "simple_walk(graph), Chain(matrix) or CustomSampler(walk, graph), for example."
         )
     return source
 
 
-def as_labels(items: int | Iterable[Hashable]) -> list[Hashable]:
-    """The labels 0 … n−1 for a count; otherwise the items, which must differ."""
-    if not isinstance(items, Iterable):
-        return list(range(whole_number(items, "n")))
-    labels = list(items.tolist() if isinstance(items, np.ndarray) else items)
-    if not labels:
-        raise ValueError("There are no labels: a sampler needs at least one node.")
-    try:
-        counts = Counter(labels)
-    except TypeError as error:
-        raise ValueError(f"Labels must be hashable, such as numbers or text: {error}") from None
-    if repeated := [label for label, count in counts.items() if count > 1]:
-        raise ValueError(f"Labels must differ, but these are repeated: {some(repeated)}.")
-    return labels
+def as_sampler(source: Any) -> Sampler:
+    if not isinstance(as_source(source), Sampler):
+        raise ValueError(
+            f"{source.name} is a continuous stream, and this needs a sampler on finitely many "
+            "nodes. For a stream, use exact_mse, or estimate_covariance on a sample of it."
+        )
+    return source
 
 
 def sample(
@@ -132,8 +181,9 @@ def sample(
     [1, 2, 0, 1, 2]
     """
     keys = run_keys(seed, 1 if runs is None else whole_number(runs, "runs"))
-    draws = as_source(sampler)._block(whole_number(steps, "steps", least=0), len(keys))
-    fill, length = sampler._begin(keys, start), max(1, _BLOCK_DRAWS // len(keys))
+    draws: NDArray[Any]
+    draws = as_source(sampler).empty_block(whole_number(steps, "steps", least=0), len(keys))
+    fill, length = sampler.begin(keys, start), max(1, _BLOCK_DRAWS // len(keys))
     for drawn in range(0, len(draws), length):
         fill(draws[drawn : drawn + length], drawn)
     if isinstance(sampler, Sampler):

@@ -1,24 +1,35 @@
 """Finite Markov chains, whose states may carry more than the current node."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ..checks import Floats, finite_array, frozen, some
+from ..checks import Floats, finite_array, frozen
 from ..compiled.random import Keys, pick
+from ..internal import internal
 from ..linalg.adjacency import row_of_entries
 from ..linalg.stationary import is_stationary, stationary_law
+from ..nodes import as_labels
 from ..notices import notify
+from ..wording import listed
 from ._alias import alias_table, walk_table
-from .base import Fill, Positions, Sampler, as_labels
+from .base import Fill, Positions, Sampler
 
 # Row sums this close to 1 are floating-point error, and this close are rounded decimals.
 _ROUNDING, _REPAIRABLE = 1e-10, 1e-4
+
+
+class Deferred(NamedTuple):
+    """What a named walk gives for P: it knows its law, and seldom needs its large matrix."""
+
+    labels: list[Hashable]
+    stationary: Floats | None
+    build_matrix: Callable[[], sparse.csr_array]
 
 
 class Chain(Sampler):
@@ -40,10 +51,11 @@ class Chain(Sampler):
 
     Attributes
     ----------
-    labels, stationary
-        One entry a node; π = ``stationary`` is the long-run share of visits.
-    matrix, nodes, state_stationary
-        The sparse transition matrix, and one entry a state.
+    matrix
+        The sparse transition matrix between the states.
+    nodes, state_stationary
+        For each state, the position of its node and its long-run share of visits. The
+        ``labels`` and ``stationary`` of every ``Sampler`` have one entry a node.
 
     Examples
     --------
@@ -62,6 +74,10 @@ class Chain(Sampler):
         stationary: ArrayLike | None = None,
         name: str = "chain",
     ):
+        if isinstance(P, Deferred):
+            super().__init__(name, P.labels, P.stationary)
+            self._build_matrix = P.build_matrix
+            return
         self.matrix = _transition_matrix(P)
         states = self.matrix.shape[0]
         names = None if labels is None else as_labels(labels)
@@ -71,10 +87,9 @@ class Chain(Sampler):
         by_node = np.bincount(self.nodes, weights=law).astype(float)
         super().__init__(name, names or as_labels(len(by_node)), by_node)
 
-    # The named walks skip __init__: they know their law, and build a matrix only on request.
     @cached_property
     def matrix(self) -> sparse.csr_array:
-        raise NotImplementedError
+        return self._build_matrix()
 
     @cached_property
     def nodes(self) -> NDArray[np.integer]:
@@ -90,17 +105,27 @@ class Chain(Sampler):
         indptr, columns = pattern(self.matrix)
         return indptr, *alias_table(indptr, columns, self.matrix.data), self.nodes.astype(np.uint32)
 
-    def _start_law(self, start: Any) -> Floats:
+    @internal
+    def start_law(self, start: Any) -> Floats:
         """The law of the state at time 0: stationary, given that the node is ``start``."""
         if start is None:
             return self.state_stationary
         law = self.state_stationary * (self.nodes == self._position(start))
         return law / law.sum()
 
-    def _start_states(self, keys: Keys, start: Any) -> Positions:
-        return pick(keys, np.cumsum(self._start_law(start)))
+    def _position(self, label: Hashable) -> int:
+        try:
+            return self.labels.index(label)
+        except ValueError:
+            raise ValueError(
+                f"start must be the label of a node ({listed(self.labels, show=repr)}), "
+                f"not {label!r}."
+            ) from None
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
+    def _start_states(self, keys: Keys, start: Any) -> Positions:
+        return pick(keys, np.cumsum(self.start_law(start)))
+
+    def begin(self, keys: Keys, start: Any) -> Fill:
         return partial(walk_table, *self._tables, keys, self._start_states(keys, start))
 
 
@@ -161,8 +186,8 @@ def _require_irreducible(matrix: sparse.csr_array, rows: NDArray[np.integer]) ->
         leaking = group[rows][group[rows] != group[matrix.indices]]
         closed = np.flatnonzero(group == np.setdiff1d(np.arange(count), leaking)[0])
         raise ValueError(
-            f"The chain is reducible: from state(s) {some(closed.tolist())} it never reaches the "
-            "others. Keep one closed class of states, or add moves between the classes."
+            f"The chain is reducible: from state(s) {listed(closed.tolist(), show=repr)} it never "
+            "reaches the others. Keep one closed class of states, or add moves between the classes."
         )
 
 
@@ -183,7 +208,9 @@ def _node_map(nodes: ArrayLike | None, states: int, labels: list | None) -> NDAr
     array = array.astype(np.intp)
     if unvisited := np.flatnonzero(np.bincount(array, minlength=n) == 0).tolist():
         named = unvisited if labels is None else [labels[i] for i in unvisited]
-        raise ValueError(f"No state is at the node(s) {some(named)}; every node needs one.")
+        raise ValueError(
+            f"No state is at the node(s) {listed(named, show=repr)}; every node needs one."
+        )
     return array
 
 

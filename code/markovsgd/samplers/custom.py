@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import node_values, some
 from ..compiled.random import Keys
-from .base import Fill, Positions, Sampler, as_labels
+from ..nodes import as_labels, node_values
+from ..wording import listed
+from .base import Fill, Positions, Sampler
 
 
 class CustomSampler(Sampler):
@@ -54,8 +55,8 @@ class CustomSampler(Sampler):
         super().__init__(name, names, stationary)
         self._walk = walk
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        self._refuse_start(start)
+    def begin(self, keys: Keys, start: Any) -> Fill:
+        self.refuse_start(start)
         walks = [self._walk(np.random.default_rng(key)) for key in keys]
         if not isinstance(walks[0], Iterator):
             raise ValueError(
@@ -78,7 +79,7 @@ class CustomSampler(Sampler):
         n = len(self.labels)
         if wrong := [x for x in draws if not (isinstance(x, int | np.integer) and 0 <= x < n)]:
             raise ValueError(
-                f"The walk of {self.name!r} yielded {some(wrong[:1])}. It must yield positions in "
-                f"labels, which are integers from 0 to {n - 1}."
+                f"The walk of {self.name!r} yielded {listed(wrong[:1], show=repr)}. It must yield "
+                f"positions in labels, which are integers from 0 to {n - 1}."
             )
         return draws

@@ -1,7 +1,7 @@
 """Independent uniform sampling, the yardstick for every other order."""
 
 from collections.abc import Hashable, Iterable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,22 +9,23 @@ from scipy import sparse
 
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, below, bits
-from .base import Fill, Positions, Sampler, as_labels
-from .chain import Chain
+from ..nodes import as_labels
+from .base import Fill, Positions
+from .chain import Chain, Deferred
 
 
 class Independent(Chain):
     def __init__(self, labels: list[Hashable]):
-        Sampler.__init__(self, "iid", labels)
+        super().__init__(Deferred(labels, None, partial(_matrix, len(labels))), name="iid")
 
-    @cached_property
-    def matrix(self) -> sparse.csr_array:
-        return sparse.csr_array(np.tile(self.stationary, (len(self.labels), 1)))
-
-    def _begin(self, keys: Keys, start: Any) -> Fill:
+    def begin(self, keys: Keys, start: Any) -> Fill:
         if start is not None:
             self._position(start)
         return partial(_draw, len(self.labels), keys)
+
+
+def _matrix(n: int) -> sparse.csr_array:
+    return sparse.csr_array(np.full((n, n), 1 / n))
 
 
 @kernel

@@ -81,9 +81,7 @@ def _lift(
     degrees, heads = np.diff(moves.indptr).astype(np.int64), moves.indices
     if (degrees == 2).all() and (moves.data == 0.5).all() and not moves.diagonal().any():
         # On a ring the walk never turns, so its chain has two closed classes.
-        ring = NonBacktracking(with_entries(moves, np.ones(moves.nnz)), base.labels)
-        ring.name = name
-        return ring
+        return NonBacktracking(with_entries(moves, np.ones(moves.nnz)), base.labels, name)
     if degrees @ degrees > _MOST_TRANSITIONS:
         raise ValueError(
             f"{name} would need {degrees @ degrees:,} transitions, the sum of the squared degrees, "

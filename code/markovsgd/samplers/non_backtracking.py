@@ -13,46 +13,51 @@ from ..checks import Floats, frozen
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, below, bits
 from ..linalg.adjacency import adjacency, reverse_entries
-from .base import Fill, Positions, Sampler
-from .chain import Chain
+from .base import Fill, Positions
+from .chain import Chain, Deferred
 
 
 class NonBacktracking(Chain):
-    """State e is entry e of the adjacency matrix: the edge from its row to its column."""
+    """State e is entry e of the adjacency matrix ``edges``: the edge from its row to its column."""
 
-    def __init__(self, edges: sparse.csr_array, labels: list[Hashable]):
-        self._adjacency = edges
-        Sampler.__init__(self, "non_backtracking", labels, np.diff(edges.indptr) / edges.nnz)
+    def __init__(self, edges: sparse.csr_array, labels: list[Hashable], name: str):
+        law = np.diff(edges.indptr) / edges.nnz
+        super().__init__(Deferred(labels, law, partial(_matrix, edges)), name=name)
+        self.edges = edges
 
     @cached_property
     def nodes(self) -> NDArray[np.integer]:
-        return frozen(self._adjacency.indices.astype(np.intp))
+        return frozen(self.edges.indices.astype(np.intp))
 
     @cached_property
     def state_stationary(self) -> Floats:
-        return frozen(np.full(self._adjacency.nnz, 1 / self._adjacency.nnz))
+        return frozen(np.full(self.edges.nnz, 1 / self.edges.nnz))
 
     @cached_property
     def _exits(self) -> Positions:
-        """For each edge: its head, the head's first edge, how many choices, the edge to skip."""
-        edges, heads = self._adjacency, self._adjacency.indices
-        reverse = reverse_entries(edges)
-        degrees = np.diff(edges.indptr)[heads]
-        skipped = np.where(degrees == 1, edges.nnz, reverse)
-        columns = [heads, edges.indptr[heads], np.maximum(degrees - 1, 1), skipped]
-        return np.column_stack([column.astype(np.uint32) for column in columns])
+        return _exits_of(self.edges)
 
-    @cached_property
-    def matrix(self) -> sparse.csr_array:
-        _, first, choices, skipped = self._exits.T.astype(np.int64)
-        indptr = np.r_[0, np.cumsum(choices)]
-        columns = np.arange(indptr[-1]) + np.repeat(first - indptr[:-1], choices)
-        columns += columns >= np.repeat(skipped, choices)
-        shape = (len(first), len(first))
-        return sparse.csr_array((np.repeat(1 / choices, choices), columns, indptr), shape=shape)
-
-    def _begin(self, keys: Keys, start: Any) -> Fill:
+    def begin(self, keys: Keys, start: Any) -> Fill:
         return partial(_walk, self._exits.ravel(), keys, self._start_states(keys, start))
+
+
+def _exits_of(edges: sparse.csr_array) -> Positions:
+    """For each edge: its head, the head's first edge, how many choices, the edge to skip."""
+    heads = edges.indices
+    reverse = reverse_entries(edges)
+    degrees = np.diff(edges.indptr)[heads]
+    skipped = np.where(degrees == 1, edges.nnz, reverse)
+    columns = [heads, edges.indptr[heads], np.maximum(degrees - 1, 1), skipped]
+    return np.column_stack([column.astype(np.uint32) for column in columns])
+
+
+def _matrix(edges: sparse.csr_array) -> sparse.csr_array:
+    _, first, choices, skipped = _exits_of(edges).T.astype(np.int64)
+    indptr = np.r_[0, np.cumsum(choices)]
+    columns = np.arange(indptr[-1]) + np.repeat(first - indptr[:-1], choices)
+    columns += columns >= np.repeat(skipped, choices)
+    shape = (len(first), len(first))
+    return sparse.csr_array((np.repeat(1 / choices, choices), columns, indptr), shape=shape)
 
 
 @kernel
@@ -81,4 +86,4 @@ def non_backtracking(graph: Any) -> Chain:
     >>> ms.sample(ms.non_backtracking(nx.path_graph(3)), steps=6, start=0).tolist()
     [1, 2, 1, 0, 1, 2]
     """
-    return NonBacktracking(*adjacency(graph))
+    return NonBacktracking(*adjacency(graph), "non_backtracking")

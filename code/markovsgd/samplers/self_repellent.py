@@ -20,8 +20,9 @@ class SelfRepellent(Sampler):
         super().__init__("self_repellent", base.labels, base.stationary)
         self.base, self.repellence = base, repellence
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        P, scales = self.base.matrix, self._weights() / self._weights().min()
+    def begin(self, keys: Keys, start: Any) -> Fill:
+        P, weights = self.base.matrix, self.importance_weights()
+        scales = weights / weights.min()
         visits = np.ones((len(keys), len(scales)))
         appeal = (visits * scales) ** -self.repellence
         state = keys, self.base._start_states(keys, start), visits, appeal
@@ -70,7 +71,7 @@ def self_repellent(chain: Chain, repellence: float = 1.0) -> Sampler:
     reversible ``chain``, N_j is one plus the visits to j so far, and a is the ``repellence``,
     from 0 to 32. The visits keep the law π. ``asymptotic_covariance`` gives the variance of its
     sample means, which falls like 1/a; ``predict`` and ``exact_mse`` do not apply. A step costs
-    time in proportion to the degree.
+    time in proportion to the degree. The walk keeps the chain as ``base``, and ``repellence``.
 
     Examples
     --------

@@ -11,32 +11,25 @@ from numpy.typing import ArrayLike, NDArray
 from ..checks import frozen
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, below, bits
-from .base import Fill, Positions, Sampler, as_labels
+from ..nodes import as_labels
+from .base import Fill, Positions, Sampler
 
 _ALWAYS = np.iinfo(np.int64).max
 
 
 class Shuffle(Sampler):
-    def _epochs(self, keys: Keys, start: Any, order: ArrayLike, shuffled_draws: int) -> Fill:
-        self._refuse_start(start)
-        orders = np.tile(np.asarray(order, np.uint32), (len(keys), 1))
-        return partial(_deal, shuffled_draws, keys, orders)
+    """Epochs in the fixed ``order``; or else in a random one, drawn anew if ``reshuffled``."""
 
+    def __init__(self, labels: list[Hashable], order: NDArray[np.intp] | None, reshuffled: bool):
+        super().__init__("random_reshuffle" if reshuffled else "single_shuffle", labels)
+        self.order, self.reshuffled = order, reshuffled
 
-class SingleShuffle(Shuffle):
-    def __init__(self, labels: list[Hashable], order: NDArray[np.integer] | None):
-        super().__init__("single_shuffle", labels)
-        self._order = order
-
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        if self._order is not None:
-            return self._epochs(keys, start, self._order, 0)
-        return self._epochs(keys, start, np.arange(len(self.labels)), len(self.labels))
-
-
-class RandomReshuffle(Shuffle):
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        return self._epochs(keys, start, np.arange(len(self.labels)), _ALWAYS)
+    def begin(self, keys: Keys, start: Any) -> Fill:
+        self.refuse_start(start)
+        n = len(self.labels)
+        first, shuffled_draws = (np.arange(n), n) if self.order is None else (self.order, 0)
+        orders = np.tile(first.astype(np.uint32), (len(keys), 1))
+        return partial(_deal, _ALWAYS if self.reshuffled else shuffled_draws, keys, orders)
 
 
 @kernel
@@ -68,11 +61,11 @@ def single_shuffle(n: int | Iterable[Hashable], *, order: ArrayLike | None = Non
     """
     labels = as_labels(n)
     if order is None:
-        return SingleShuffle(labels, None)
+        return Shuffle(labels, None, reshuffled=False)
     fixed = np.array(order)
     if fixed.ndim != 1 or not np.array_equal(np.sort(fixed), np.arange(len(labels))):
         raise ValueError(f"order must hold each position from 0 to {len(labels) - 1} once.")
-    return SingleShuffle(labels, frozen(fixed.astype(np.intp)))
+    return Shuffle(labels, frozen(fixed.astype(np.intp)), reshuffled=False)
 
 
 def random_reshuffle(n: int | Iterable[Hashable]) -> Sampler:
@@ -87,4 +80,4 @@ def random_reshuffle(n: int | Iterable[Hashable]) -> Sampler:
     >>> [sorted(epoch) for epoch in ms.sample(ms.random_reshuffle(3), 6).reshape(2, 3).tolist()]
     [[0, 1, 2], [0, 1, 2]]
     """
-    return RandomReshuffle("random_reshuffle", as_labels(n))
+    return Shuffle(as_labels(n), None, reshuffled=True)

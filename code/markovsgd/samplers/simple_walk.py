@@ -1,7 +1,7 @@
 """The simple random walk on a graph."""
 
 from collections.abc import Hashable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from numba import uint64
@@ -10,25 +10,25 @@ from scipy import sparse
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, below, bits
 from ..linalg.adjacency import adjacency, row_of_entries, with_entries
-from .base import Fill, Positions, Sampler
-from .chain import Chain, pattern
+from .base import Fill, Positions
+from .chain import Chain, Deferred, pattern
 
 
 class SimpleWalk(Chain):
     def __init__(self, edges: sparse.csr_array, labels: list[Hashable]):
-        self._adjacency = edges
         degrees = edges.sum(axis=1)
-        Sampler.__init__(self, "simple_walk", labels, degrees / degrees.sum())
+        moves = Deferred(labels, degrees / degrees.sum(), partial(_matrix, edges))
+        super().__init__(moves, name="simple_walk")
+        self._edges = edges
 
-    @cached_property
-    def matrix(self) -> sparse.csr_array:
-        edges = self._adjacency
-        return with_entries(edges, edges.data / edges.sum(axis=1)[row_of_entries(edges)])
+    def begin(self, keys: Keys, start: Any) -> Fill:
+        if (self._edges.data != 1).any():
+            return super().begin(keys, start)
+        return partial(_walk, *pattern(self._edges), keys, self._start_states(keys, start))
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        if (self._adjacency.data != 1).any():
-            return super()._begin(keys, start)
-        return partial(_walk, *pattern(self._adjacency), keys, self._start_states(keys, start))
+
+def _matrix(edges: sparse.csr_array) -> sparse.csr_array:
+    return with_entries(edges, edges.data / edges.sum(axis=1)[row_of_entries(edges)])
 
 
 @kernel

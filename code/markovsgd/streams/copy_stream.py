@@ -5,13 +5,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..checks import Floats
+from ..checks import Floats, within
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, uniform
 from ..samplers.base import Fill
 from ._decay import Decay
 from ._renewal import reach_and_meeting
-from .uniform_stream import UniformStream, columns, probability_below_one, within
+from .uniform_stream import UniformStream, columns, probability_below_one
 
 # Lines of copies that go back this far no longer meet, so each may end on a fresh draw.
 _FAR_PAST = 2.0**60
@@ -27,14 +27,14 @@ class CopyStream(UniformStream):
         return reach_and_meeting(self._nu, self._p)
 
     @property
-    def _correlation(self) -> Decay:
+    def correlation(self) -> Decay:
         return self._lines[1]
 
-    def _phi(self, lags: ArrayLike) -> Floats:
+    def mixing_coefficients(self, lags: ArrayLike) -> Floats:
         return self._phi_of_repeats(self._lines[0], lags)
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        self._refuse_start(start)
+    def begin(self, keys: Keys, start: Any) -> Fill:
+        self.refuse_start(start)
         keys = self._coordinate_keys(keys)
         return lambda out, drawn: _fill(columns(out), drawn, keys, self._nu, self._p)
 

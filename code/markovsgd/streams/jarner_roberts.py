@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from ..checks import Floats
+from ..checks import Floats, within
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, uniform
 from ..samplers.base import Fill
 from ._decay import Decay, rates_of
-from .uniform_stream import UniformStream, as_lags, columns, within
+from .uniform_stream import UniformStream, columns
 
 
 class JarnerRoberts(UniformStream):
@@ -21,7 +21,7 @@ class JarnerRoberts(UniformStream):
         super().__init__("jarner_roberts", dimension, r=self._r)
 
     @cached_property
-    def _correlation(self) -> Decay:
+    def correlation(self) -> Decay:
         """3 ∫ λ(u)^k (1 − u)² du, by the trapezoidal rule in log(u / (1 − u)).
 
         Lag k draws on u ≈ k^(−1/r), and the nodes go low enough for lags up to 1e15.
@@ -33,10 +33,10 @@ class JarnerRoberts(UniformStream):
         rates = rates_of(u**r * (1 + r * rest))
         return Decay(3 * spacing * u * rest**3 * np.exp(-rates), rates)
 
-    def _phi(self, lags: ArrayLike) -> Floats:
-        return np.full_like(as_lags(lags), 2.0)
+    def mixing_coefficients(self, lags: ArrayLike) -> Floats:
+        return np.full(np.shape(lags), 2.0)
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
+    def begin(self, keys: Keys, start: Any) -> Fill:
         keys = self._coordinate_keys(keys)
         values = self._first_values(keys, start)
         powers = values**self._r

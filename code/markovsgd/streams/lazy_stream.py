@@ -19,13 +19,13 @@ class LazyStream(UniformStream):
         super().__init__("lazy_stream", dimension, rho=self._rho)
 
     @property
-    def _correlation(self) -> Decay:
+    def correlation(self) -> Decay:
         return Decay(np.array([self._rho]), rates_of(np.array([1 - self._rho])))
 
-    def _phi(self, lags: ArrayLike) -> Floats:
-        return self._phi_of_repeats(self._correlation, lags)
+    def mixing_coefficients(self, lags: ArrayLike) -> Floats:
+        return self._phi_of_repeats(self.correlation, lags)
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
+    def begin(self, keys: Keys, start: Any) -> Fill:
         keys = self._coordinate_keys(keys)
         values = self._first_values(keys, start)
         return lambda out, drawn: _fill(columns(out), drawn, keys, values, self._rho)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..checks import Floats
+from ..checks import Floats, within
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, uniform
 from ..samplers.base import Fill
 from ._decay import Decay, rates_of
-from .uniform_stream import UniformStream, columns, within
+from .uniform_stream import UniformStream, columns
 
 # Deeper layers hold their values for longer than any run, so they need no state.
 _LAYERS = 64
@@ -31,10 +31,10 @@ class MultiscaleStream(UniformStream):
         return Decay(weights * (1 - 2.0**-layers), rates_of(2.0**-layers))
 
     @cached_property
-    def _correlation(self) -> Decay:
+    def correlation(self) -> Decay:
         return self._layer_sum(2)
 
-    def _phi(self, lags: ArrayLike) -> Floats:
+    def mixing_coefficients(self, lags: ArrayLike) -> Floats:
         raise ValueError(
             "The mixing coefficient of multiscale_stream is not known exactly. "
             "stream.phi_bound(lags) bounds it from above, and copy_stream has an exact one."
@@ -51,8 +51,8 @@ class MultiscaleStream(UniformStream):
         """
         return self._phi_of_repeats(self._layer_sum(1), lags)
 
-    def _begin(self, keys: Keys, start: Any) -> Fill:
-        self._refuse_start(start)
+    def begin(self, keys: Keys, start: Any) -> Fill:
+        self.refuse_start(start)
         keys = self._coordinate_keys(keys)
         values = np.empty((len(keys), _LAYERS))
         last_read = np.zeros(values.shape, np.int64)

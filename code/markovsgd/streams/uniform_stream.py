@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Floats, finite_array, real_number, vector
+from ..checks import Floats, real_number, vector, whole_numbers
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, bits, uniform
 from ..samplers.base import Stream
@@ -26,30 +26,24 @@ class UniformStream(Stream):
         return f"{self.name}({', '.join(f'{name}={value}' for name, value in given.items())})"
 
     @property
-    def _correlation(self) -> Decay:
+    def correlation(self) -> Decay:
         """Corr(X_t, X_{t+k}) of one coordinate, for k ≥ 1."""
         raise NotImplementedError
 
-    def _phi(self, lags: ArrayLike) -> Floats:
+    def mixing_coefficients(self, lags: ArrayLike) -> Floats:
+        """φ(k), as ``phi_mixing`` defines it."""
         raise NotImplementedError
 
     def autocovariance(self, lags: ArrayLike) -> Floats:
-        """The exact c(k) = Cov(X_t, X_{t+k}) of one coordinate, in the shape of ``lags``.
-
-        Examples
-        --------
-        >>> import markovsgd as ms
-        >>> (12 * ms.lazy_stream(0.5).autocovariance([0, 1, 2])).round(6).tolist()
-        [1.0, 0.5, 0.25]
-        """
-        return VARIANCE * self._correlation.at(as_lags(lags), zero=1.0)
+        lags = whole_numbers(lags, "lags", dtype=float)
+        return VARIANCE * self.correlation.at(lags, zero=1.0)
 
     def _phi_of_repeats(self, repeat: Decay, lags: ArrayLike) -> Floats:
         """φ when a coordinate repeats a known value with this probability, and is else fresh.
 
         A repeat in any coordinate is an event that the continuous stationary law never gives.
         """
-        chance = np.minimum(repeat.at(as_lags(lags), zero=1.0), 1.0)
+        chance = np.minimum(repeat.at(whole_numbers(lags, "lags", dtype=float), zero=1.0), 1.0)
         with np.errstate(divide="ignore"):
             return -2 * np.expm1(self.dimension * np.log1p(-chance))
 
@@ -65,27 +59,6 @@ class UniformStream(Stream):
         if point.min() < 0 or point.max() > 1:
             raise ValueError(f"start must lie between 0 and 1, as the stream does, not {start!r}.")
         return np.tile(point, len(coordinate_keys) // self.dimension)
-
-    def _refuse_start(self, start: Any) -> None:
-        if start is not None:
-            raise ValueError(
-                f"{self.name} depends on its whole past, so one value cannot start it; "
-                "leave start out for the stationary stream."
-            )
-
-
-def as_lags(lags: ArrayLike) -> Floats:
-    array = finite_array(lags, "lags")
-    if (wrong := array[(array < 0) | (array != np.floor(array))]).size:
-        raise ValueError(f"lags must be whole numbers of at least 0, not {wrong[0]:g}.")
-    return array
-
-
-def within(value: Any, name: str, low: float, high: float) -> float:
-    number = real_number(value, name)
-    if not low <= number <= high:
-        raise ValueError(f"{name} must lie between {low:g} and {high:g}, not {number:g}.")
-    return number
 
 
 def probability_below_one(value: Any, name: str) -> float:

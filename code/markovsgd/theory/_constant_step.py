@@ -14,22 +14,10 @@ from scipy.sparse.linalg import LinearOperator, gmres
 from ..checks import Floats
 from ..linalg.laplacian import NotConverged
 from ..samplers.chain import Chain
-from ..samplers.independent import Independent
-from .covariance import second_moment
 
 
-def stationary_covariance(
-    chain: Chain, c: Floats, damping: Floats, batch: int, period: int
-) -> Floats:
-    """Cov(e)/γ², for centred gradients c of shape (n, d) and ``damping`` = 1 − ρ of shape (d,)."""
-    total = second_moment(c, chain.stationary) / batch
-    if not isinstance(chain, Independent):
-        later = _with_later_draws(chain, c[chain.nodes], 1 - damping, batch, period)
-        total += later + later.T
-    return total / (np.add.outer(damping, damping) - np.outer(damping, damping))
-
-
-def _with_later_draws(chain: Chain, c: Floats, rho: Floats, batch: int, period: int) -> Floats:
+def with_later_draws(chain: Chain, c: Floats, rho: Floats, batch: int, period: int) -> Floats:
+    """The terms in brackets that pair a draw with a later one. c has one row a state."""
     forward, backward = chain.matrix.T.tocsr(), chain.matrix
 
     def moved(matrix: Floats, x: Floats, draws: int) -> Floats:

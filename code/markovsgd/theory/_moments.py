@@ -7,41 +7,15 @@ running sum of e. The states are the last axis, where the loops vectorise.
 """
 
 from collections.abc import Callable
-from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ..checks import Floats
 from ..compiled.jit import inlined, kernel
-from ..linalg.adjacency import row_of_entries
-from ..samplers.chain import Chain, pattern
-from ..samplers.non_backtracking import NonBacktracking
-
-
-class Block(NamedTuple):
-    """k coordinates of e that evolve on their own. Node i's gradient is ``terms[i] @ (1, e)``."""
-
-    terms: Floats  # (n, k, 1 + k)
-    start: Floats  # (k,)
-
-
-class Settings(NamedTuple):
-    averaged: bool
-    batch: int
-    period: int
-
-
-class Recursion(NamedTuple):
-    """``begin()`` gives ``advance(steps, wanted, done)``, which continues after ``done`` updates.
-
-    That returns E‖e_t‖², or E‖e_1 + … + e_t‖², at each update, or at least the wanted ones.
-    """
-
-    operations: float  # an update
-    floats: float
-    begin: Callable[[], Callable[[Floats, np.ndarray, int], Floats]]
+from ..samplers.chain import pattern
+from ._recursions import Block, Recursion, Settings
 
 
 class States(NamedTuple):
@@ -54,42 +28,6 @@ class States(NamedTuple):
     push: sparse.csr_array
     nodes: np.ndarray
     first: Floats  # the law of the state of X_1
-
-
-def states_of(chain: Chain, start: Any) -> States:
-    if not isinstance(chain, NonBacktracking):
-        before = chain._start_law(start)
-        return States(chain.matrix.T.tocsr(), chain.nodes, before @ chain.matrix)
-    # What leaves along (j, k) is all that reached j, less what came along (k, j). That is three
-    # entries an edge, where the matrix itself has as many as the degree.
-    edges, count = chain._adjacency, chain._adjacency.nnz
-    tails, index = row_of_entries(edges), np.arange(count)
-    degrees = np.diff(edges.indptr)[tails]
-    share = 1 / np.maximum(degrees - 1, 1)
-    reverse = np.argsort(edges.indices, kind="stable")
-    back = sparse.csr_array((-share * (degrees > 1), (index, reverse)), (count, count))
-    spread = sparse.csr_array((share, (index, tails)))
-    collect = sparse.csr_array((np.ones(count), (edges.indices, index)))
-    before = chain._start_law(start)
-    push = sparse.block_array([[back, spread], [collect, None]], format="csr")
-    return States(push, chain.nodes, back @ before + spread @ (collect @ before))
-
-
-def reshuffling_states(n: int) -> States:
-    """Random reshuffling as a chain on (the nodes drawn in this epoch, the latest of them)."""
-    subsets = [frozenset(drawn) for k in range(n) for drawn in combinations(range(n), k + 1)]
-    index = {state: k for k, state in enumerate((s, node) for s in subsets for node in s)}
-    moves = []
-    for (drawn, _), source in index.items():
-        kept = drawn if len(drawn) < n else frozenset()
-        for node in set(range(n)) - kept:
-            moves.append((1 / (n - len(kept)), index[kept | {node}, node], source))
-    chances, targets, sources = zip(*moves, strict=True)
-    return States(
-        sparse.csr_array((chances, (targets, sources))),
-        np.array([node for _, node in index]),
-        np.array([(len(drawn) == 1) / n for drawn, _ in index]),
-    )
 
 
 def on_chain(states: States, block: Block, settings: Settings) -> Recursion:

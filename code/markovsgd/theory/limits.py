@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Floats, whole_number
+from ..checks import Floats, whole_number, whole_numbers
+from ..linalg.centring import centre
 from ..problems.base import Problem, check_pair, is_positive_definite
+from ..problems.newton import tilted_minimizer
 from ..problems.quadratic import AffineProblem
 from ..problems.steps import PowerStep
-from ..samplers.base import Sampler
-from ..samplers.chain import Chain
-from ..samplers.shuffles import Shuffle
+from ..samplers.base import Sampler, as_sampler
 from ..wording import html_table
-from ._arguments import whole_numbers
-from ._constant_step import stationary_covariance
-from .covariance import as_sampler, centred, long_run_covariance
-from .exact import shared_curvature
+from ._recursions import shared_curvature
+from .base import theory_of
+from .covariance import long_run_covariance
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,8 +37,9 @@ class Prediction:
         """V, the limit of Cov(θ_t)/γ_t."""
         if self._covariance is None:
             raise ValueError(
-                f"Under {self._name} a constant step leaves an error that cycles with the epochs, "
-                "so only averaged_covariance is predicted. For the last iterate use exact_mse."
+                f"With a constant step, only averaged_covariance is predicted for {self._name}. "
+                "The last iterate need not settle: under a shuffle its error cycles with the "
+                "epochs. Use exact_mse or simulate."
             )
         return self._covariance
 
@@ -120,16 +120,17 @@ def predict(
     """
     check_pair(problem, as_sampler(sampler))
     batch, period = whole_number(batch, "batch"), whole_number(period, "period")
-    if not isinstance(sampler, Chain | Shuffle):
+    theory = theory_of(sampler)
+    if not theory.covers_sgd:
         raise ValueError(
             f"{sampler.name} is not a finite Markov chain, so the limit theorem for SGD does not "
             "cover it: its variance for sample means must not be put in place of Σ. Use simulate."
         )
-    weights = sampler._weights(weighted)
+    weights = sampler.importance_weights(weighted)
     _require_covered_step(step, problem, weights)
     shares = None if weighted or np.ptp(sampler.stationary) == 0 else sampler.stationary
-    optimum = problem.minimizer if shares is None else _tilted_minimizer(problem, shares)
-    hessian = problem._mean_hessian(optimum, shares)
+    optimum = problem.minimizer if shares is None else tilted_minimizer(problem, shares)
+    hessian = problem.mean_hessian(optimum, shares)
     if not is_positive_definite(hessian):
         raise ValueError(
             "The Hessian at the minimiser is not positive definite, so the limit theorem does not "
@@ -146,9 +147,9 @@ def predict(
     if step.alpha == 0:
         if step.c * h[-1] >= 2:
             raise ValueError(f"The constant step {step.c:g} is unstable: keep below {2 / h[-1]:g}.")
-        if isinstance(sampler, Chain):
-            c = centred(gradients, sampler.stationary) @ axes
-            last = stationary_covariance(sampler, c, step.c * h, batch, period) * step.c
+        c = centre(gradients, sampler.stationary).deviations @ axes
+        if (settled := theory.constant_step(c, step.c * h, batch, period)) is not None:
+            last = settled * step.c
     elif step.alpha == 1:
         if 2 * step.c * h[0] <= 1 + 1e-12:
             raise ValueError(
@@ -189,25 +190,3 @@ def _require_covered_step(step: Any, problem: Problem, weights: Floats) -> None:
             "A constant step is predicted only when the weighted curvature is the same at every "
             "node; otherwise SGD is in general biased. Take ½ < α ≤ 1, or use exact_mse."
         )
-
-
-def _tilted_minimizer(problem: Problem, shares: Floats) -> Floats:
-    """The minimiser of Σ_i shares[i] F(θ, i), by damped Newton steps from the plain one."""
-    theta = problem.minimizer
-    for _ in range(100):
-        hessian = problem._mean_hessian(theta, shares)
-        if not is_positive_definite(hessian):
-            break
-        gradients = problem.gradients(theta)
-        slope = shares @ gradients
-        move = np.linalg.solve(hessian, slope)
-        spread = abs(np.linalg.solve(hessian, gradients.T)) @ shares
-        if np.linalg.norm(move) <= 1e-9 * np.linalg.norm(spread) + 1e-14 * np.linalg.norm(theta):
-            return theta - move
-        while np.linalg.norm(shares @ problem.gradients(theta - move)) > np.linalg.norm(slope):
-            move /= 2
-        theta = theta - move
-    raise ValueError(
-        "Without importance weights SGD minimises Σ_i π_i F(θ, i), and no strict minimiser of "
-        "that was found. Use weighted=True."
-    )

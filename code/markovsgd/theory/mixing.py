@@ -1,24 +1,14 @@
-"""How fast a chain forgets its start: its second eigenvalue and its φ-mixing coefficients."""
+"""How fast a source forgets its start: its second eigenvalue and its φ-mixing coefficients."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.sparse.csgraph import shortest_path
-from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, eigsh
 
-from ..checks import Floats
-from ..linalg.adjacency import row_of_entries
-from ..linalg.laplacian import Laplacian, NotConverged
-from ..linalg.reduction import DENSE_AS_LAST_RESORT, DENSE_STATES, flow_of, is_symmetric
-from ..samplers.base import Stream, as_source
+from ..checks import whole_numbers
+from ..samplers.base import Stream
 from ..samplers.chain import Chain
-from ..samplers.independent import Independent
-from ._arguments import whole_numbers
-
-_MOST_TABLE_ENTRIES = 50_000_000
-_MOST_OPERATIONS = 2e11
+from .base import theory_of
 
 
 def slem(chain: Chain) -> float:
@@ -36,58 +26,7 @@ def slem(chain: Chain) -> float:
     >>> ms.slem(ms.simple_walk(nx.path_graph(3)))
     1.0
     """
-    _require_chain(chain, "a second eigenvalue")
-    if isinstance(chain, Independent):
-        return 0.0
-    if chain_period(chain.matrix) > 1:
-        return 1.0
-    reversible = is_symmetric(flow_of(chain.matrix, chain.state_stationary))
-    # This has the eigenvalues of P, with 0 in place of 1, and is symmetric if P is reversible.
-    matrix, root = symmetrised(chain), np.sqrt(chain.state_stationary)
-    if len(root) > (DENSE_STATES if reversible else DENSE_AS_LAST_RESORT // 2):
-        deflated = LinearOperator(
-            matrix.shape, lambda x: matrix @ x - root * (root @ x), dtype=float
-        )
-        solver, wanted, basis = (eigsh, 1, 30) if reversible else (eigs, 8, 100)
-        try:
-            return min(_largest(solver, deflated, wanted, basis, restarts=60), 1.0)
-        except NotConverged:
-            if reversible:
-                return 1 - _gap_of_double_cover(chain)
-            if len(root) > DENSE_AS_LAST_RESORT:
-                raise
-    spectrum = np.linalg.eigvalsh if reversible else np.linalg.eigvals
-    return min(float(abs(spectrum(matrix.toarray() - np.outer(root, root))).max()), 1.0)
-
-
-def _largest(solver: Any, operator: LinearOperator, k: int, basis: int, restarts: int) -> float:
-    start = np.random.default_rng(0).standard_normal(operator.shape[0])
-    try:
-        values = solver(
-            operator, k, v0=start, ncv=basis, maxiter=restarts, tol=1e-9, return_eigenvectors=False
-        )
-    except ArpackError:
-        raise NotConverged("the second eigenvalue") from None
-    return float(abs(values).max())
-
-
-def _gap_of_double_cover(chain: Chain) -> float:
-    """1 − SLEM of a slow reversible chain, by inverse iteration.
-
-    A chain that also flips a bit at each step has the eigenvalues ±λ, so its second largest is the
-    SLEM, whichever end of the spectrum that comes from.
-    """
-    law = np.tile(chain.state_stationary / 2, 2)
-    cover = sparse.block_array([[None, chain.matrix], [chain.matrix, None]])
-    laplacian, root = Laplacian(flow_of(cover, law), int(law.argmax())), np.sqrt(law)
-
-    def inverse(x: Floats) -> Floats:
-        source = root * (x - root * (root @ x))
-        solution = laplacian.solve(source[:, None])[0][:, 0]
-        return root * (solution - law @ solution)
-
-    operator = LinearOperator(cover.shape, inverse, dtype=float)
-    return 1 / _largest(eigsh, operator, 1, basis=12, restarts=60)
+    return theory_of(chain).slem()
 
 
 def phi_mixing(source: Chain | Stream, lags: ArrayLike) -> Any:
@@ -107,65 +46,5 @@ def phi_mixing(source: Chain | Stream, lags: ArrayLike) -> Any:
     """
     wanted = whole_numbers(lags, "lags")
     distinct, positions = np.unique(wanted, return_inverse=True)
-    if isinstance(source, Stream):
-        phi = np.asarray(source._phi(distinct))  # type: ignore[attr-defined]
-    elif isinstance(source, Independent):
-        phi = np.where(distinct == 0, 2 - 2 / len(source.labels), 0.0)
-    else:
-        _require_chain(source, "exact mixing coefficients")
-        phi = _phi_of_chain(source, distinct)
+    phi = theory_of(source).phi(distinct)
     return phi[positions].reshape(wanted.shape) if wanted.ndim else float(phi[0])
-
-
-def _phi_of_chain(chain: Chain, lags: np.ndarray) -> Floats:
-    law, n = chain.state_stationary, len(chain.labels)
-    states, gaps = len(law), np.diff(lags, prepend=0)
-    if states * n > _MOST_TABLE_ENTRIES:
-        raise ValueError(
-            f"phi_mixing needs a dense table of {states:,} states by {n:,} nodes, which is too "
-            "large. Use a smaller chain, or slem for the rate at which φ falls."
-        )
-    stepping = gaps * (n * (chain.matrix.nnz + 2.0 * states) + 1e4)
-    squaring = np.log2(gaps + 1) * (states**3 / 4 + 1e4) + 1e4
-    if np.minimum(stepping, squaring).sum() > _MOST_OPERATIONS:
-        raise ValueError(
-            f"These lags are too costly on a chain of {states:,} states. Ask for fewer or shorter "
-            "ones, or use slem for the rate at which φ falls."
-        )
-    # Carrying P^k − 1π, and keeping it centred, holds the relative accuracy of a tiny φ.
-    deviation = (chain.nodes[:, None] == np.arange(n)) - chain.stationary
-    phi = np.empty(len(lags))
-    for index, gap in enumerate(gaps):
-        if squaring[index] < stepping[index]:
-            deviation = np.linalg.matrix_power(chain.matrix.toarray() - law, gap) @ deviation
-        else:
-            for _ in range(gap):
-                deviation = chain.matrix @ deviation
-                deviation -= law @ deviation
-        phi[index] = abs(deviation).sum(axis=1).max()
-    return np.minimum(phi, 2)
-
-
-def chain_period(matrix: sparse.csr_array) -> int:
-    """The greatest common divisor of the lengths of the cycles through state 0."""
-    if matrix.diagonal().any():
-        return 1
-    level = shortest_path(matrix, method="D", unweighted=True, indices=0)
-    rows = row_of_entries(matrix)
-    reached = np.isfinite(level[rows])
-    excess = level[rows[reached]] + 1 - level[matrix.indices[reached]]
-    return int(np.gcd.reduce(excess.astype(np.int64)))
-
-
-def symmetrised(chain: Chain) -> sparse.csr_array:
-    """D^½ P D^−½, which has the eigenvalues of P and is symmetric if the chain is reversible."""
-    root = np.sqrt(chain.state_stationary)
-    return sparse.csr_array(sparse.diags_array(root) @ chain.matrix @ sparse.diags_array(1 / root))
-
-
-def _require_chain(source: Any, what: str) -> None:
-    if not isinstance(as_source(source), Chain):
-        raise ValueError(
-            f"{source.name} is not given by a transition matrix, so there is no way to compute "
-            f"{what}. Pass a Chain; to compare it with others, use asymptotic_covariance."
-        )

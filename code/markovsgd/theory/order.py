@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Floats, some
-from ..samplers.base import Sampler
-from ..wording import html_table
-from .covariance import as_sampler, long_run_covariance
+from ..checks import Floats
+from ..samplers.base import Sampler, as_sampler
+from ..wording import html_table, listed
+from .covariance import long_run_covariance
 
 _MOST_NODES = 4000
 _TOLERANCE = 1e-10  # on the advantage, as a share of the function's own variances
@@ -120,7 +120,8 @@ def _match(first: Sampler, second: Sampler) -> np.ndarray:
     if unmatched := set(first.labels) ^ set(position):
         raise ValueError(
             f"The two samplers must have the same labels, but only one has "
-            f"{some(sorted(unmatched, key=repr))}. Build both from one graph, or give labels=."
+            f"{listed(sorted(unmatched, key=repr), show=repr)}. "
+            "Build both from one graph, or give labels=."
         )
     return np.array([position[label] for label in first.labels])
 
@@ -129,7 +130,7 @@ def _of_indicators(sampler: Sampler, weighted: bool) -> tuple[Floats, Floats]:
     """The asymptotic covariance of the node indicators, and their covariance in one draw."""
     law, values = sampler.stationary, np.eye(len(sampler.labels))
     if weighted:
-        values = sampler._weights()[:, None] * (values - 1 / len(law))
+        values = sampler.importance_weights()[:, None] * (values - 1 / len(law))
     deviations = np.sqrt(law)[:, None] * (values - law @ values)
     return long_run_covariance(sampler, values), deviations.T @ deviations
 

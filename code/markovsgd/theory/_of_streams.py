@@ -1,4 +1,4 @@
-"""The exact error of SGD on F = (θ − x)ᵀA(θ − x) over a stationary stream.
+"""The theory of the built-in streams: above all, the error of SGD on F = (θ − x)ᵀA(θ − x).
 
 Along an eigenvector of A with eigenvalue a, the error follows e_t = (1 − β_t) e_{t−1} + β_t Y_t,
 where β_t = 2aγ_t and Y_t is the centred mean of batch t. The autocovariance of Y is a sum of
@@ -13,15 +13,15 @@ A constant step repeats one matrix, so t updates cost O(log t) by squaring.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import hyp1f1
 
-from ..checks import Floats, vector
+from ..checks import Floats
 from ..compiled.jit import kernel
-from ..problems.quadratic import StreamQuadratic
 from ..problems.steps import PowerStep, Step, step_sizes
-from ..samplers.base import Stream
 from ..streams.uniform_stream import VARIANCE, UniformStream
+from ._recursions import Descent
+from .base import Theory, theory_of
 
 _ONE, _AHEAD, _VARIANCE, _SUM_AHEAD, _CROSS, _SUM_VARIANCE = range(6)
 _STEPS_AT_ONCE = 2**16
@@ -35,47 +35,39 @@ class _Noise(NamedTuple):
     loss: Floats
 
 
-def stream_mse(
-    problem: StreamQuadratic,
-    stream: Stream,
-    step: Step,
-    times: ArrayLike,
-    *,
-    averaged: bool = False,
-    theta0: ArrayLike | None = None,
-    batch: int = 1,
-    period: int = 1,
-) -> Floats:
-    """E‖θ_t − θ*‖² at each of ``times``, or the same for the mean of θ_1 … θ_t."""
-    if not isinstance(stream, UniformStream):
-        raise ValueError(f"{stream.name} has no known autocovariance; use simulate instead.")
-    problem._check_source(stream)
-    times = np.asarray(times, dtype=np.int64)
-    ordered, position = np.unique(times, return_inverse=True)
-    start = vector(0.0 if theta0 is None else theta0, problem.dimension, "theta0")
-    curvatures, axes = np.linalg.eigh(problem.hessian(problem.minimizer))
-    offsets = axes.T @ (start - problem.minimizer)
-    noise = _batch_noise(stream, batch, period, int(ordered.max(initial=1)))
+@theory_of.register(UniformStream)
+class StreamTheory(Theory[UniformStream]):
+    def phi(self, lags: np.ndarray) -> Floats:
+        return self.source.mixing_coefficients(lags)
 
-    constant = isinstance(step, PowerStep) and step.alpha == 0
-    moments = _constant_step if constant else _varying_step
-    error = np.zeros(len(ordered))
-    for curvature in np.unique(curvatures):
-        along = offsets[curvatures == curvature]
-        with np.errstate(over="ignore", invalid="ignore"):
-            left, variance = moments(curvature, step, ordered, noise, averaged)
-            error += left**2 * (along @ along) + len(along) * variance
-    if not np.isfinite(error).all():
-        raise ValueError(
-            f"The error overflows by update {ordered[~np.isfinite(error)][0]:,}: SGD diverges. "
-            f"Keep the step below {2 / curvatures.max():g}."
-        )
-    return error[position].reshape(times.shape)
+    def mse(self, descent: Descent) -> Floats:
+        if descent.start is not None:
+            raise ValueError("A stream's exact error needs its stationary start; leave start out.")
+        problem, step, times = descent.problem, descent.step, descent.times
+        averaged, batch, period = descent.settings
+        curvatures, axes = np.linalg.eigh(problem.hessian(problem.minimizer))
+        offsets = axes.T @ (descent.theta0 - problem.minimizer)
+        noise = _batch_noise(self.source, batch, period, int(times.max(initial=1)))
+
+        constant = isinstance(step, PowerStep) and step.alpha == 0
+        moments = _constant_step if constant else _varying_step
+        error = np.zeros(len(times))
+        for curvature in np.unique(curvatures):
+            along = offsets[curvatures == curvature]
+            with np.errstate(over="ignore", invalid="ignore"):
+                left, variance = moments(curvature, step, times, noise, averaged)
+                error += left**2 * (along @ along) + len(along) * variance
+        if not np.isfinite(error).all():
+            raise ValueError(
+                f"The error overflows by update {times[~np.isfinite(error)][0]:,}: SGD "
+                f"diverges. Keep the step below {2 / curvatures.max():g}."
+            )
+        return error
 
 
 def _batch_noise(stream: UniformStream, batch: int, period: int, updates: int) -> _Noise:
     """The mean of ``batch`` samples that lie ``period`` apart, over so many updates."""
-    decay = stream._correlation
+    decay = stream.correlation
     weights = VARIANCE * decay.weights * np.exp(-decay.rates * (period - 1))
     weights, rates = weights[weights > 0], decay.rates[weights > 0] * period
     rates = np.maximum(rates, 1e-100)  # as good as 0, and safe to divide by

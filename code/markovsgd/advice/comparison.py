@@ -7,26 +7,20 @@ import math
 import os
 import platform
 import re
+import unicodedata
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..samplers.looks import KNOWN
-from ..wording import Rows, html_table, listed, printable, quoted, text_table
+from ..samplers.catalogue import CATALOGUE
+from ..wording import Rows, html_table, latex_table, listed, printable, quoted, text_table
 
 _NUMERIC = (0, 2, 3, 4)
+# Unicode and TeX give the small Greek letters the same names, but for λ; TeX has no omicron.
 _GREEK = {
-    letter: rf"$\{name}$"
-    for letter, name in zip(
-        "αβγδεζηθικλμνξπρστυφχψω",
-        re.findall(
-            r"\w+",
-            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho "
-            "sigma tau upsilon phi chi psi omega",
-        ),
-        strict=True,
-    )
+    letter: rf"$\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
 }
 _TEX = str.maketrans(
     {c: "\\" + c for c in "#$%&_{}"}
@@ -52,7 +46,7 @@ class Score:
 
     @property
     def _label(self) -> str:
-        return KNOWN[self.name][2] if self.citation else printable(self.name)
+        return CATALOGUE[self.name].label if self.citation else printable(self.name)
 
 
 class Comparison:
@@ -152,13 +146,7 @@ class Comparison:
             r"\begin{table}",
             r"\centering\small",
             rf"\caption{{{_tex(self._caption)}}}",
-            r"\begin{tabular}{rlrrr}",
-            r"\hline",
-            " & ".join(head) + r" \\",
-            r"\hline",
-            *(" & ".join(row) + r" \\" for row in body),
-            r"\hline",
-            r"\end{tabular}",
+            latex_table([head, *body], _NUMERIC),
             r"\par\smallskip\footnotesize\raggedright",
             "Relative errors are ratios to that of independent sampling.",
             *(rf"\textsuperscript{{{k}}}{_tex(text)}" for k, text in enumerate(sources, 1)),

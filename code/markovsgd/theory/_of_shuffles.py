@@ -1,4 +1,4 @@
-"""The exact error of SGD on a quadratic under shuffling.
+"""The theory of shuffles: whole epochs leave no variance, and the error has exact recursions.
 
 When all nodes share one curvature, each eigendirection has e_t = E e_t + Σ_p w_p c(node at place p
 of an epoch), with weights w that do not depend on the order. Under a uniform permutation such a
@@ -8,16 +8,74 @@ same n places. Reshuffling makes the epochs independent, so their variances add 
 
 import math
 from collections.abc import Callable
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
+from scipy import sparse
 
 from ..checks import Floats
 from ..compiled.jit import inlined, kernel
-from ._moments import Block, Recursion, Settings
+from ..linalg.centring import second_moment
+from ..samplers.shuffles import Shuffle
+from ._moments import States, on_chain
+from ._recursions import Block, Descent, Recursion, Settings
+from .base import Theory, require_coprime, theory_of
+
+_MOST_RESHUFFLED, _MOST_SHUFFLED_ONCE = 12, 9
 
 
-def on_shared_curvature(block: Block, settings: Settings, *, reshuffled: bool) -> Recursion:
+@theory_of.register(Shuffle)
+class ShuffleTheory(Theory[Shuffle]):
+    def covariance(self, c: Floats, period: int) -> Floats:
+        n, d = c.shape
+        if not self.source.reshuffled:
+            require_coprime(self.source, n, period)
+            return np.zeros((d, d))
+        # Each epoch keeps k or k + 1 of its n draws, a sample without replacement.
+        k, rest = divmod(n, period)
+        spread = (period - rest) * k * (n - k) + rest * (k + 1) * (n - k - 1)
+        return spread / (n * max(n - 1, 1)) * second_moment(c, self.source.stationary)
+
+    def mse(self, descent: Descent) -> Floats:
+        self.source.refuse_start(descent.start)
+        settings = descent.settings
+        return descent.total([self._recursion(block, settings) for block in descent.blocks()])
+
+    def _recursion(self, block: Block, settings: Settings) -> Recursion:
+        shuffle, (n, k, _) = self.source, block.terms.shape
+        if shuffle.order is not None:
+            return _on_orders(shuffle.order, block, settings)
+        if k == 1 and np.ptp(block.terms[:, 0, 1]) == 0:
+            return _on_shared_curvature(block, settings, reshuffled=shuffle.reshuffled)
+        if n > (most := _MOST_RESHUFFLED if shuffle.reshuffled else _MOST_SHUFFLED_ONCE):
+            raise ValueError(
+                f"The curvature differs between the data, so the exact error of {shuffle.name} "
+                f"must list their orders, which is too costly beyond {most} data; here there are "
+                f"{n:,}. Use simulate, or single_shuffle with a fixed order=."
+            )
+        if shuffle.reshuffled:
+            return on_chain(_reshuffling_states(n), block, settings)
+        return _on_orders(None, block, settings)
+
+
+def _reshuffling_states(n: int) -> States:
+    """Random reshuffling as a chain on (the nodes drawn in this epoch, the latest of them)."""
+    subsets = [frozenset(drawn) for k in range(n) for drawn in combinations(range(n), k + 1)]
+    index = {state: k for k, state in enumerate((s, node) for s in subsets for node in s)}
+    moves = []
+    for (drawn, _), source in index.items():
+        kept = drawn if len(drawn) < n else frozenset()
+        for node in set(range(n)) - kept:
+            moves.append((1 / (n - len(kept)), index[kept | {node}, node], source))
+    chances, targets, sources = zip(*moves, strict=True)
+    return States(
+        sparse.csr_array((chances, (targets, sources))),
+        np.array([node for _, node in index]),
+        np.array([(len(drawn) == 1) / n for drawn, _ in index]),
+    )
+
+
+def _on_shared_curvature(block: Block, settings: Settings, *, reshuffled: bool) -> Recursion:
     """``block`` is one eigendirection, with the same curvature at every node."""
     noise, curvature = block.terms[:, 0, 0], block.terms[0, 0, 1]
     n = len(noise)
@@ -30,7 +88,7 @@ def on_shared_curvature(block: Block, settings: Settings, *, reshuffled: bool) -
     return Recursion(15.0 * settings.batch * settings.period, 5 * n, begin)
 
 
-def on_orders(order: np.ndarray | None, block: Block, settings: Settings) -> Recursion:
+def _on_orders(order: np.ndarray | None, block: Block, settings: Settings) -> Recursion:
     """Follow one fixed order, or every permutation when ``order`` is None."""
     n, k, _ = block.terms.shape
     count = 1 if order is not None else math.factorial(min(n, 20))

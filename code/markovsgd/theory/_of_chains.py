@@ -1,0 +1,80 @@
+"""The theory of any finite chain, and the short cuts of independent sampling."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..checks import Floats
+from ..linalg.centring import second_moment
+from ..linalg.reduction import DENSE_STATES, flow_of
+from ..samplers.chain import Chain
+from ..samplers.independent import Independent
+from ._chain_mixing import chain_period, chain_phi, chain_slem
+from ._constant_step import with_later_draws
+from ._moments import States, on_independent
+from ._poisson import poisson_form
+from ._recursions import Descent
+from .base import Theory, require_coprime, theory_of
+
+
+@theory_of.register(Chain)
+class ChainTheory(Theory[Chain]):
+    def covariance(self, c: Floats, period: int) -> Floats:
+        """Σ = cᵀDh + hᵀDc − cᵀDc, where D = diag(π) and (I − P)h = c."""
+        chain = self.source
+        law, c = chain.state_stationary, c[chain.nodes]
+        sources = law[:, None] * c
+        if period > 1:
+            require_coprime(chain, chain_period(chain.matrix), period)
+        if period == 1:
+            flow = flow_of(chain.matrix, law)
+        elif len(law) <= DENSE_STATES:
+            flow = flow_of(np.linalg.matrix_power(chain.matrix.toarray(), period), law)
+        else:
+            # A power of P would fill in. Count the skipped draws in the state; they carry no value.
+            phases = sparse.eye_array(period, k=1) + sparse.eye_array(period, k=1 - period)
+            flow = flow_of(sparse.kron(phases, chain.matrix), np.tile(law, period))
+            sources = np.pad(sources, ((0, (period - 1) * len(law)), (0, 0)))
+        form = poisson_form(flow, sources, int(law.argmax()))
+        return form + form.T - second_moment(c, law)
+
+    def constant_step(self, c: Floats, damping: Floats, batch: int, period: int) -> Floats:
+        later = self._later_draws(c, 1 - damping, batch, period)
+        total = second_moment(c, self.source.stationary) / batch + (later + later.T)
+        return total / (np.add.outer(damping, damping) - np.outer(damping, damping))
+
+    def _later_draws(self, c: Floats, rho: Floats, batch: int, period: int) -> Floats:
+        return with_later_draws(self.source, c[self.source.nodes], rho, batch, period)
+
+    def states(self, start: Any) -> States:
+        chain = self.source
+        return States(chain.matrix.T.tocsr(), chain.nodes, chain.start_law(start) @ chain.matrix)
+
+    def slem(self) -> float:
+        return chain_slem(self.source)
+
+    def phi(self, lags: np.ndarray) -> Floats:
+        return chain_phi(self.source, lags)
+
+
+@theory_of.register(Independent)
+class IndependentTheory(ChainTheory):
+    """Nothing here builds the matrix, which has n² entries."""
+
+    def covariance(self, c: Floats, period: int) -> Floats:
+        return second_moment(c, self.source.stationary)
+
+    def _later_draws(self, c: Floats, rho: Floats, batch: int, period: int) -> Floats:
+        return np.zeros((len(rho), len(rho)))
+
+    def mse(self, descent: Descent) -> Floats:
+        self.source.start_law(descent.start)  # refuses a start that is no node
+        settings = descent.settings
+        return descent.total([on_independent(block, settings) for block in descent.blocks()])
+
+    def slem(self) -> float:
+        return 0.0
+
+    def phi(self, lags: np.ndarray) -> Floats:
+        return np.where(lags == 0, 2 - 2 / len(self.source.labels), 0.0)

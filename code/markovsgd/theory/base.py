@@ -1,0 +1,88 @@
+"""The one way in which a sampler or a stream brings its exact theory.
+
+A subclass of ``Theory`` overrides what is known for one kind of source, and is registered for it
+with ``@theory_of.register(Kind)``. The public functions ask ``theory_of(source)``, and never what
+kind it is. Whatever is not overridden is refused, with the reason.
+"""
+
+import math
+from functools import singledispatch
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from ..checks import Floats
+from ..samplers.base import Source, as_source
+from ._moments import States, on_chain
+from ._recursions import Descent
+
+Kind = TypeVar("Kind", bound=Source)
+
+
+class Theory(Generic[Kind]):
+    """What is known exactly about ``source``.
+
+    Throughout, c holds values less their stationary mean, shape (n, d). One draw in every
+    ``period`` is kept, and ``batch`` kept draws make an update.
+    """
+
+    covers_sgd = True
+    """Whether the limit theorem for SGD holds with this ``covariance``, as ``predict`` assumes."""
+
+    def __init__(self, source: Kind):
+        self.source = source
+
+    def covariance(self, c: Floats, period: int) -> Floats:
+        """Σ, shape (d, d): for ``asymptotic_covariance``, ``efficiency_order`` and ``predict``."""
+        raise ValueError(
+            f"{self.source.name} is not a finite Markov chain, so it has no exact covariance here. "
+            "Write it as a Chain, or use simulate, or estimate_covariance on the values along a "
+            "sample of it."
+        )
+
+    def constant_step(self, c: Floats, damping: Floats, batch: int, period: int) -> Floats | None:
+        """The limit of Cov(e_t), if known, for e_t = (1 − damping) e_{t−1} + a batch's mean of c.
+
+        ``predict`` needs it for the last iterate under a constant step.
+        """
+        return None
+
+    def states(self, start: Any) -> States:
+        """The source as a finite chain, perhaps of hidden states: enough for ``exact_mse``."""
+        raise ValueError(
+            f"{self.source.name} is not a finite Markov chain, so its error has no exact "
+            "recursion. Use simulate."
+        )
+
+    def mse(self, descent: Descent) -> Floats:
+        """The result of ``exact_mse``. Override it where there is a shorter way than ``states``."""
+        states, settings = self.states(descent.start), descent.settings
+        return descent.total([on_chain(states, block, settings) for block in descent.blocks()])
+
+    def slem(self) -> float:
+        raise self._no_matrix("a second eigenvalue")
+
+    def phi(self, lags: np.ndarray) -> Floats:
+        """The result of ``phi_mixing``, at increasing lags."""
+        raise self._no_matrix("exact mixing coefficients")
+
+    def _no_matrix(self, what: str) -> ValueError:
+        return ValueError(
+            f"{self.source.name} is not given by a transition matrix, so there is no way to "
+            f"compute {what}. Pass a Chain; to compare it with others, use asymptotic_covariance."
+        )
+
+
+@singledispatch
+def theory_of(source: Any) -> Theory:
+    """The theory that is registered for the nearest class of ``source``."""
+    return Theory(as_source(source))
+
+
+def require_coprime(source: Source, cycle: int, period: int) -> None:
+    """For a source that repeats every ``cycle`` draws."""
+    if math.gcd(cycle, period) > 1:
+        raise ValueError(
+            f"{source.name} repeats with period {cycle}, so keeping one draw in {period} never "
+            f"reaches some of its states. Choose a period with no factor in common with {cycle}."
+        )
