@@ -32,3 +32,11 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"(`+).*?\1", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_architecture_names_only_files_that_exist():
+    text = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`(\w+/[\w/]*\.py)`", text)
+    places = [ROOT, ROOT / "code" / "markovsgd", ROOT / "code" / "bookbuild"]
+    assert paths
+    assert [path for path in paths if not any((place / path).exists() for place in places)] == []

@@ -41,6 +41,10 @@ def test_no_public_name_loads_a_heavy_library():
     assert python("from markovsgd import *\n" + HEAVY) == ""
 
 
+def test_a_simulation_loads_neither_pandas_nor_a_heavy_library():
+    assert python(SIMULATE + HEAVY.replace("'jax'", "'pandas'")) == "1.5\n"
+
+
 def test_help_loads_no_heavy_library():
     show_help = """
 import contextlib, io

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import markovsgd as ms
+from markovsgd.advice._candidates import BASELINES
 from markovsgd.compiled.random import run_keys
+from markovsgd.samplers.catalogue import CATALOGUE, NO_GRAPH
 
 SAMPLERS = {
     "iid": ms.iid,
@@ -40,6 +42,11 @@ def sampler(request, graph):
     return SAMPLERS[request.param](graph)
 
 
+def test_the_catalogue_names_the_public_samplers_and_all_are_tested(graph):
+    assert set(BASELINES) <= set(CATALOGUE) <= set(SAMPLERS) & set(ms.__all__)
+    assert [SAMPLERS[name](graph).name for name in CATALOGUE] == list(CATALOGUE)
+
+
 def test_labels_follow_the_graph_and_the_law_is_a_law(sampler, graph):
     assert sampler.labels == list(graph)
     assert sampler.stationary.min() > 0
@@ -49,7 +56,7 @@ def test_labels_follow_the_graph_and_the_law_is_a_law(sampler, graph):
 def test_a_walk_moves_along_edges(sampler, graph):
     allowed = nx.to_numpy_array(graph, weight=None) + np.eye(len(graph)) > 0
     path = ms.sample(sampler, 2000)
-    jumps = sampler.name in ("iid", "single_shuffle", "random_reshuffle")
+    jumps = CATALOGUE[sampler.name].needs == NO_GRAPH
     assert allowed[path[:-1], path[1:]].all() != jumps
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 import markovsgd as ms
-from markovsgd.linalg import laplacian as _laplacian
+from markovsgd.linalg import laplacian
 from markovsgd.theory import _poisson
 from markovsgd.theory.covariance import long_run_covariance
 
@@ -223,7 +223,7 @@ def test_subsampled_chain_is_a_power_of_the_matrix(n):
 def test_an_unconverged_solve_is_never_returned(monkeypatch):
     graph = nx.random_regular_graph(8, 400, seed=0)
     expected = ms.asymptotic_covariance(ms.simple_walk(graph), gaussian(400))
-    monkeypatch.setattr(_laplacian, "_MOST_ITERATIONS", 3)
+    monkeypatch.setattr(laplacian, "_MOST_ITERATIONS", 3)
     assert ms.asymptotic_covariance(ms.simple_walk(graph), gaussian(400)) == pytest.approx(expected)
     monkeypatch.setattr(_poisson, "DENSE_AS_LAST_RESORT", 0)
     with pytest.raises(ValueError, match="did not converge"):
@@ -238,7 +238,7 @@ def test_an_unconverged_solve_is_never_returned(monkeypatch):
     ("source", "f", "message"),
     [
         (ms.iid(3), [1, 2], "one row a node"),
-        (ms.iid(["a", "b"]), {"a": 1}, "no value for 'b'"),
+        (ms.iid(["a", "b"]), {"a": 1}, "no value for 1 node: 'b'"),
         (ms.iid(2), [1, np.nan], "missing or infinite"),
         (ms.lazy_stream(0.5), [1], "continuous stream"),
         (ms.CustomSampler(lambda rng: iter([]), 2), [1, 2], "not a finite Markov chain"),

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import markovsgd as ms
-from markovsgd.theory import exact as _exact
+from markovsgd.theory import _recursions
 
 STEP = ms.PowerStep(1.0, 0.9)
 GENTLE = ms.PowerStep(0.3, 0.6)
@@ -78,7 +78,7 @@ def test_chains_against_every_path(paw, make, shared, batch, period):
 @pytest.mark.parametrize("shared", [True, False])
 @pytest.mark.parametrize("updates_at_once", [2, 100])
 def test_shuffles_against_every_order(monkeypatch, updates_at_once, shared, batch, period):
-    monkeypatch.setattr(_exact, "_UPDATES_AT_ONCE", updates_at_once)
+    monkeypatch.setattr(_recursions, "_UPDATES_AT_ONCE", updates_at_once)
     problem, orders = quadratic(3, shared), list(permutations(range(3)))
     for sampler, paths in (
         (ms.single_shuffle(3, order=[2, 0, 1]), np.tile([[2, 0, 1]], 4)),

@@ -21,7 +21,7 @@ from ..samplers.catalogue import CATALOGUE
 from ..theory.exact import exact_mse
 from ..wording import listed
 from ._candidates import baselines_for
-from .comparison import Comparison, Score
+from .comparison import Comparison, ComparisonEntry
 from .validate import require_same_nodes
 
 
@@ -80,11 +80,7 @@ def compare(
     Returns
     -------
     Comparison
-        It shows as a table. ``samplers`` lists, best first, entries with a ``name``, ``mse``,
-        ``stderr``, the interval ``low`` and ``high``, ``exact``, ``relative`` (to independent
-        sampling), ``needs`` and ``citation``; ``comparison[name]`` finds one. ``draw(ax)`` plots
-        them. ``export(folder, name="comparison")`` writes a CSV file, a LaTeX table and a figure
-        as PDF and SVG, each with the seed, the versions and the citations, and returns the paths.
+        Its ``samplers`` are best first. It can be drawn, and exported for an article.
 
     Examples
     --------
@@ -197,10 +193,12 @@ def _of_descent(problem: Problem, sampler: Sampler, step: Step, effort: _Effort)
     return _Error(float(run.mse[-1]), float(run.mse_stderr[-1]), False)
 
 
-def _score(name: str, error: _Error, yardstick: float, runs: int, own: bool) -> Score:
+def _score(name: str, error: _Error, yardstick: float, runs: int, own: bool) -> ComparisonEntry:
     mse, stderr, exact = error
     # Squared errors are skewed, so Student's interval covers better on a logarithmic scale.
     factor = math.exp(stdtrit(runs - 1, 0.975) * min(stderr / mse, 1)) if 0 < mse < math.inf else 1
     relative = mse / yardstick if 0 < yardstick < math.inf else None
     needs, citation = (None, None) if own else (CATALOGUE[name].needs, CATALOGUE[name].citation)
-    return Score(name, mse, stderr, mse / factor, mse * factor, exact, relative, needs, citation)
+    return ComparisonEntry(
+        name, mse, stderr, mse / factor, mse * factor, exact, relative, needs, citation
+    )

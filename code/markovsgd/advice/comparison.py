@@ -1,8 +1,6 @@
 """The result of `compare`, and its forms: a table, CSV, LaTeX and a figure."""
 
-import csv
 import dataclasses
-import io
 import math
 import os
 import platform
@@ -10,11 +8,14 @@ import re
 import unicodedata
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from ..samplers.catalogue import CATALOGUE
 from ..wording import Rows, html_table, latex_table, listed, printable, quoted, text_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _NUMERIC = (0, 2, 3, 4)
 # Unicode and TeX give the small Greek letters the same names, but for λ; TeX has no omicron.
@@ -31,8 +32,29 @@ _TEX = str.maketrans(
 
 
 @dataclasses.dataclass(frozen=True)
-class Score:
-    """One sampler's line in a `Comparison`. A reader's own has no ``needs`` or ``citation``."""
+class ComparisonEntry:
+    """One sampler's line in a `Comparison`.
+
+    Attributes
+    ----------
+    name
+        The sampler's, or the one that it was given in `compare`.
+    mse, exact
+        Its mean squared error, and whether that is exact or simulated.
+    stderr, low, high
+        The standard error and the 95% interval of a simulated error; else 0, ``mse`` and ``mse``.
+    relative
+        The error over that of independent sampling, or None if the latter is 0 or infinite.
+    needs, citation
+        What one must know to run it, and whom to cite. None for a sampler of your own.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> entry = ms.compare({"coin": ms.iid(2)}, values=[-1, 1], steps=100)["coin"]
+    >>> round(entry.mse, 12), entry.exact
+    (0.01, True)
+    """
 
     name: str
     mse: float
@@ -50,16 +72,36 @@ class Score:
 
 
 class Comparison:
-    """Samplers ranked at equal numbers of gradients, as `compare` returns and describes them."""
+    """Samplers ranked at equal numbers of gradients: the result of `compare`.
 
-    def __init__(self, samplers: list[Score], task: str, steps: int, runs: int, seed: int):
+    It shows as a table, and ``comparison[name]`` finds one entry.
+
+    Attributes
+    ----------
+    samplers
+        A list of `ComparisonEntry`, best first.
+    steps, runs, seed
+        As they were given to `compare`.
+    versions
+        Those of Python and of the packages that computed it, by name.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> ms.compare({"coin": ms.iid(2)}, values=[-1, 1], baselines=[]).to_frame()["name"].tolist()
+    ['iid', 'coin']
+    """
+
+    def __init__(
+        self, samplers: list[ComparisonEntry], task: str, steps: int, runs: int, seed: int
+    ):
         self.samplers, self.steps, self.runs, self.seed = samplers, steps, runs, seed
         self.versions = {"markovsgd": __version__, "Python": platform.python_version()} | {
             name: version(name) for name in ("numpy", "scipy", "numba", "cvxpy")
         }
         self._task = printable(task)
 
-    def __getitem__(self, name: str) -> Score:
+    def __getitem__(self, name: str) -> ComparisonEntry:
         by_name = {score.name: score for score in self.samplers}
         if name not in by_name:
             raise KeyError(f"No sampler is called {quoted(name)}, only {listed(by_name, 20)}.")
@@ -71,6 +113,12 @@ class Comparison:
     def _repr_html_(self) -> str:
         return html_table(self._caption, self._rows(), _NUMERIC)
 
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a sampler, with the fields of `ComparisonEntry`. None becomes NaN."""
+        import pandas as pd
+
+        return pd.DataFrame(self.samplers).astype({"relative": float})
+
     def draw(self, ax: Any) -> None:
         """Plot each sampler's error, with its interval, on matplotlib axes."""
         from ._comparison_figure import draw
@@ -78,7 +126,10 @@ class Comparison:
         draw(ax, self.samplers, self.steps)
 
     def export(self, folder: str | os.PathLike[str], name: str = "comparison") -> list[Path]:
-        """Write ``name`` .csv, .tex, .pdf and .svg in ``folder``, replacing any earlier ones."""
+        """Write ``name`` .csv, .tex, .pdf and .svg in ``folder``, replacing any earlier ones.
+
+        Each holds the seed, the versions and the citations. The paths are returned.
+        """
         from ._comparison_figure import vector_figures
 
         if not name or re.search(r"[/\\:\0]", name):
@@ -126,12 +177,8 @@ class Comparison:
     def _csv(self) -> str:
         shared = {"task": self._task, "steps": self.steps, "runs": self.runs, "seed": self.seed}
         shared["versions"] = self._software
-        rows = [dataclasses.asdict(s) | {"name": _inert(s.name)} | shared for s in self.samplers]
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-        return text.getvalue()
+        table = self.to_frame().assign(name=[_inert(s.name) for s in self.samplers], **shared)
+        return table.to_csv(index=False, lineterminator="\r\n")
 
     def _latex(self) -> str:
         sources = list(dict.fromkeys(s.citation for s in self.samplers if s.citation))

@@ -1,7 +1,7 @@
 """Confidence intervals for the parameters from a single run of SGD on dependent data."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,9 @@ from ..problems.steps import Step
 from ..samplers.base import Sampler, Stream, sample
 from ..samplers.shuffles import Shuffle, single_shuffle
 from ..wording import effective_size, html_notes, html_table, in_context, listed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A centre that is off by this many standard errors lowers 95% coverage to 92%.
 TOLERATED_SHIFT = 0.5
@@ -30,7 +33,30 @@ DOUBTS = {
 
 @dataclass(frozen=True, eq=False)
 class Intervals:
-    """The result of :func:`sgd_interval`, which describes its attributes."""
+    """An interval for each parameter from one run of SGD: the result of ``sgd_interval``.
+
+    Attributes
+    ----------
+    estimate, stderr
+        The centres of the intervals and their standard errors, shape (d,).
+    interval, level
+        The two ends, each of shape (d,), and the confidence level of each interval.
+    covariance
+        An estimate of H⁻¹ Σ H⁻¹, which ``predict``'s ``averaged_covariance`` gives exactly.
+    ess
+        The effective sample size behind each parameter.
+    averaged
+        θ̄, the mean of the iterates.
+    warnings
+        The doubts, each also issued as a ``Notice``.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> fit = ms.sgd_interval(ms.Quadratic(1.0, [1, 3]), ms.iid(2), ms.PowerStep(0.5, 0.6), 10_000)
+    >>> fit.to_frame()["estimate"].round(1).tolist()
+    [2.0]
+    """
 
     estimate: Floats
     interval: tuple[Floats, Floats]
@@ -40,6 +66,14 @@ class Intervals:
     averaged: Floats
     level: float
     warnings: tuple[str, ...]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a parameter: ``estimate``, ``low``, ``high``, ``stderr`` and ``ess``."""
+        import pandas as pd
+
+        low, high = self.interval
+        ends = {"estimate": self.estimate, "low": low, "high": high}
+        return pd.DataFrame(ends | {"stderr": self.stderr, "ess": self.ess})
 
     def _repr_html_(self) -> str:
         columns = zip(self.estimate, *self.interval, self.stderr, self.ess, strict=True)
@@ -86,9 +120,7 @@ def sgd_interval(
     Returns
     -------
     Intervals
-        ``estimate``, ``stderr``, ``ess``, ``averaged`` (θ̄) and the two ends of ``interval`` have
-        shape (d,). ``covariance`` estimates H⁻¹ Σ H⁻¹, as ``predict``'s ``averaged_covariance``
-        gives it exactly. ``warnings`` holds the doubts, each also issued as a ``Notice``.
+        Each parameter's ``estimate``, ``stderr`` and ``interval``, and any ``warnings``.
 
     Examples
     --------

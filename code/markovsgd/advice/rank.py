@@ -8,7 +8,7 @@ After t steps its error has variance σ²/t, where σ² is the asymptotic varian
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
@@ -26,10 +26,32 @@ from ..theory.covariance import asymptotic_covariance
 from ..wording import counted, html_table, listed, plain_html, significant, text_table
 from ._candidates import CANDIDATES, size_of
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True)
-class Entry:
-    """One sampler's line in a `Ranking`."""
+class RankingEntry:
+    """One sampler's line in a `Ranking`.
+
+    Attributes
+    ----------
+    name
+        That of the function which makes the sampler, such as "simple_walk".
+    variance
+        The asymptotic variance of its estimate of the mean; for vectors, the trace.
+    relative_steps
+        That variance over the variance of independent sampling, or None if the latter is 0.
+    needs, local
+        What one must know to run it, and whether that is only the neighbours.
+
+    Examples
+    --------
+    >>> import markovsgd as ms, networkx as nx
+    >>> ranking = ms.rank(nx.Graph(["ab", "bc", "ca", "cd"]))
+    >>> next(entry.name for entry in ranking.samplers if entry.local)
+    'non_backtracking'
+    """
 
     name: str
     variance: float
@@ -39,19 +61,40 @@ class Entry:
 
 
 class Ranking:
-    """The samplers on one graph, best first, as `rank` returns them."""
+    """The samplers on one graph, best first: the result of `rank`. It shows as a table.
 
-    def __init__(self, whole: nx.Graph, graph: nx.Graph, values: Floats, samplers: list[Entry]):
+    Attributes
+    ----------
+    samplers
+        A list of `RankingEntry`.
+    graph, values
+        The networkx graph and the array that were used, in matching order.
+    nodes, edges
+        Their numbers in the whole graph, of which ``graph`` may be the largest component.
+
+    Examples
+    --------
+    >>> import markovsgd as ms, networkx as nx
+    >>> table = ms.rank(nx.Graph(["ab", "bc", "ca", "cd"])).to_frame().set_index("name")
+    >>> table.loc["iid", "relative_steps"].item()
+    1.0
+    """
+
+    def __init__(
+        self, whole: nx.Graph, graph: nx.Graph, values: Floats, samplers: list[RankingEntry]
+    ):
         self.nodes, self.edges = len(whole), whole.number_of_edges()
         self.graph, self.values, self.samplers = graph, values, samplers
         self._best = next(entry for entry in samplers if entry.local)
 
     @cached_property
     def recommended(self) -> Sampler:
+        """The best sampler that needs only local knowledge, ready to use."""
         return CANDIDATES[self._best.name].build(self.graph, self.values)
 
     @property
     def advice(self) -> str:
+        """The recommendation, in a sentence."""
         best = self._best
         use = f"Use {CATALOGUE[best.name].prose}"
         if best.relative_steps is None:
@@ -66,6 +109,12 @@ class Ranking:
         if uneven and best.name in ("simple_walk", "non_backtracking"):
             use += ", weighting each visit by 1/degree"
         return f"{use}: it is the best that needs only local knowledge, and {gain}."
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a sampler, with the fields of `RankingEntry`. None becomes NaN."""
+        import pandas as pd
+
+        return pd.DataFrame(self.samplers).astype({"relative_steps": float})
 
     def _table(self) -> tuple[str, list[list[str]]]:
         size = (
@@ -110,11 +159,8 @@ def rank(graph: Any, values: Any = None, *, exhaustive: bool = False) -> Ranking
     Returns
     -------
     Ranking
-        ``samplers`` lists, best first, entries with a ``name``, a ``variance``, ``relative_steps``
-        (the variance over that of independent sampling; None if that is 0), ``local`` and
-        ``needs``. ``recommended`` is the best sampler that needs only local knowledge, and
-        ``advice`` says so in a sentence. ``graph`` and ``values`` are those that were used, in
-        matching order; ``nodes`` and ``edges`` count the whole graph.
+        Its ``samplers`` are best first, and ``recommended`` is the best that needs only local
+        knowledge.
 
     Examples
     --------
@@ -140,7 +186,9 @@ def rank(graph: Any, values: Any = None, *, exhaustive: bool = False) -> Ranking
     variances = _variances(links, centred, exhaustive)
     yardstick = variances["iid"]
     entries = [
-        Entry(name, variance, variance / yardstick if yardstick else None, needs == LOCAL, needs)
+        RankingEntry(
+            name, variance, variance / yardstick if yardstick else None, needs == LOCAL, needs
+        )
         for name, variance in variances.items()
         for needs in [CATALOGUE[name].needs]
     ]

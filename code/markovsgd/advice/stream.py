@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,9 @@ from ..estimation.covariance import Column, Estimate, analyse
 from ..estimation.patterns import find_seasons
 from ..notices import notify
 from ..wording import html_notes
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A batch should show this share of the long-run variance; the rest leaks between batches.
 CAPTURED = 0.8
@@ -24,13 +28,34 @@ Suggestion = tuple[int, str]
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """The result of :func:`advise_stream`, which describes its attributes."""
+    """How to feed one stream to SGD: the result of ``advise_stream``.
+
+    Attributes
+    ----------
+    batch, period
+        The batch size and the subsampling period, which are alternatives.
+    batch_reason, period_reason
+        Why, in a few sentences.
+    estimate
+        The stream's ``Estimate``.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> advice = ms.advise_stream(ms.sample(ms.lazy_stream(0.0), 10_000))
+    >>> advice.batch, advice.period, advice.estimate.rows
+    (1, 1, 10000)
+    """
 
     estimate: Estimate
     batch: int
     batch_reason: str
     period: int
     period_reason: str
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The table of ``estimate``, with ``batch`` and ``period`` in every row."""
+        return self.estimate.to_frame().assign(batch=self.batch, period=self.period)
 
     def _repr_html_(self) -> str:
         notes = [
@@ -59,8 +84,7 @@ def advise_stream(x: ArrayLike, *, level: float = 0.95, allow_missing: bool = Fa
     Returns
     -------
     Advice
-        ``batch`` and ``period`` are the numbers, ``batch_reason`` and ``period_reason`` explain
-        them, and ``estimate`` is the result of :func:`estimate_covariance`.
+        The ``batch`` and the ``period``, with their reasons and the estimate behind them.
 
     Examples
     --------

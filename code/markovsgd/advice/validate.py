@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,9 @@ from ..samplers.base import Sampler, as_sampler, sample
 from ..samplers.chain import Chain
 from ..wording import Rows, html_table, listed, quoted, text_table
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _RUNS = 20
 _REPEATED = 4000
 _LEVEL = 1e-3  # of each of two independent tests, which must both fail
@@ -24,11 +27,31 @@ _SECOND_LOOK = 4
 
 
 @dataclass(frozen=True, repr=False)
-class Checked:
-    """What `check_sampler` established."""
+class SamplerCheck:
+    """What a sampler has passed: the result of ``check_sampler``. It shows as a table.
+
+    Attributes
+    ----------
+    name
+        The sampler's.
+    findings
+        A sentence for each check: "positions", "seed", "law" and, given a graph, "moves".
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> ms.check_sampler(ms.iid(2)).findings["law"]
+    'exact: irreducible on 2 states; shares uniform'
+    """
 
     name: str
     findings: dict[str, str]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a ``check``, with its ``finding``."""
+        import pandas as pd
+
+        return pd.DataFrame(self.findings.items(), columns=["check", "finding"])
 
     def _table(self) -> tuple[str, Rows]:
         rows = [["check", "finding"], *map(list, self.findings.items())]
@@ -44,7 +67,7 @@ class Checked:
 
 def check_sampler(
     sampler: Sampler, graph: Any = None, *, steps: int | None = None, seed: int = 0
-) -> Checked:
+) -> SamplerCheck:
     """Test a `Chain` or a `CustomSampler` of your own, and raise ValueError at its first fault.
 
     The draws must be positions in ``labels`` and depend on the seed alone. The long-run shares
@@ -66,7 +89,8 @@ def check_sampler(
 
     Returns
     -------
-    An object that shows as a table. Its ``findings`` map each check to a sentence.
+    SamplerCheck
+        Its ``findings`` map each check to a sentence.
 
     Examples
     --------
@@ -104,7 +128,7 @@ def check_sampler(
         findings["law"] = f"exact: irreducible on {len(sampler.nodes):,} states; shares {shares}"
     else:
         findings["law"] = _law(sampler, paths, seed)
-    return Checked(sampler.name, findings)
+    return SamplerCheck(sampler.name, findings)
 
 
 def require_same_nodes(sampler: Sampler, labels: list[Hashable]) -> None:

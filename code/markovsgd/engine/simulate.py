@@ -1,7 +1,6 @@
 """``simulate``: many independent runs of SGD, summarised at checkpoints."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from typing import Any
 
 import numba
@@ -16,48 +15,12 @@ from ..problems.optimizers import Optimizer
 from ..problems.projections import Projection
 from ..problems.steps import Step
 from ..samplers.base import Sampler, Stream
-from ..wording import html_table
 from ._job import Job
 from ._schedule import on_executor, on_threads, progress_bar
+from .run import Run
 
 # Noise alone does not multiply the squared error by this much.
 _DIVERGED = 1e8
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Run:
-    """What ``simulate`` returns, which describes the fields."""
-
-    times: NDArray[np.int64]
-    samples: NDArray[np.int64]
-    mse: Floats
-    mse_stderr: Floats
-    averaged_mse: Floats
-    averaged_mse_stderr: Floats
-    final: Floats
-    averaged: Floats
-    path: Floats | None
-    averaged_path: Floats | None
-
-    def __repr__(self) -> str:
-        return (
-            f"<{len(self.final):,} runs of {self.times[-1]:,} updates: mean squared error "
-            f"{self.mse[-1]:.3g} ± {self.mse_stderr[-1]:.2g}>"
-        )
-
-    def _repr_html_(self) -> str:
-        names = ["times", "samples", "mse", "mse_stderr", "averaged_mse", "averaged_mse_stderr"]
-        shown = np.unique(np.linspace(0, len(self.times) - 1, 10).round().astype(int))
-        formats = [",", ",", ".3g", ".2g", ".3g", ".2g"]
-        rows = [
-            [
-                format(getattr(self, name)[k], spec)
-                for name, spec in zip(names, formats, strict=True)
-            ]
-            for k in shown
-        ]
-        caption = f"{len(self.final):,} runs, at {len(shown)} of {len(self.times):,} checkpoints"
-        return html_table(caption, [names, *rows], range(6))
 
 
 def simulate(
@@ -114,19 +77,8 @@ def simulate(
 
     Returns
     -------
-    An object with these fields.
-
-    times, samples
-        The updates made and the draws consumed, skipped ones included, at each checkpoint.
-    mse, mse_stderr
-        The mean over runs of ‖θ_t − θ*‖² at each checkpoint, and its standard error (infinite
-        for a single run). If runs diverge there is a warning, and an overflow reads as infinity.
-    averaged_mse, averaged_mse_stderr
-        The same for the mean of θ_1 … θ_t.
-    final, averaged
-        The last iterate and the mean of all the iterates, shape (runs, d).
-    path, averaged_path
-        With ``keep_path``, those two at each checkpoint, shape (runs, len(times), d).
+    Run
+        The mean squared errors at the checkpoints, and the iterates. ``run.plot()`` draws it.
 
     Examples
     --------
@@ -189,6 +141,7 @@ def simulate(
         averaged=points[:, 1, -1],
         path=points[:, 0] if keep_path else None,
         averaged_path=points[:, 1] if keep_path else None,
+        _name=sampler.name,
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from ..notices import notify
 from ..wording import effective_size, html_notes, html_table, in_context, listed
 from ._spectrum import FEWEST_COEFFICIENTS, cosine_coefficients, long_run_variance
 from .patterns import find_epoch, find_seasons, has_trend, sums_stay_bounded
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FEWEST_ROWS = 10
 # Below this many effective samples, or degrees of freedom, the estimate is itself too uncertain.
@@ -46,7 +49,34 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """The result of :func:`estimate_covariance`, which describes its attributes."""
+    """What one recording says about its stream: the result of ``estimate_covariance``.
+
+    For a series of shape (T,) each figure is a number; for (T, d) it has one entry a column.
+
+    Attributes
+    ----------
+    rows, missing
+        T, gaps included; and the number of gaps.
+    mean, variance
+        Of the values present.
+    covariance
+        The long-run covariance Σ: a float, or a positive semidefinite (d, d) array.
+    ess
+        The effective sample size, T · variance / Σ. It exceeds T under negative correlation, is
+        infinite for reshuffled epochs, and is NaN for a constant series.
+    interval, level
+        The two ends of the interval for the mean, and its confidence level.
+    warnings
+        The doubts about the record, each also issued as a ``Notice``: too short for its
+        dependence, a trend, a season.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> estimate = ms.estimate_covariance(ms.sample(ms.lazy_stream(0.5, 2), 10_000))
+    >>> estimate.to_frame()["mean"].round(1).tolist()
+    [0.5, 0.5]
+    """
 
     rows: int
     missing: Any
@@ -59,12 +89,33 @@ class Estimate:
     warnings: tuple[str, ...]
     _names: tuple[str, ...] = field(repr=False)
 
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a column of the series, with its ``name``.
+
+        The interval is ``low`` and ``high``, and ``asymptotic_variance`` is the diagonal of Σ.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        columns = {
+            "name": self._names,
+            "mean": self.mean,
+            "low": self.interval[0],
+            "high": self.interval[1],
+            "variance": self.variance,
+            "asymptotic_variance": np.diag(np.atleast_2d(self.covariance)),
+            "ess": self.ess,
+            "missing": self.missing,
+        }
+        return {key: np.atleast_1d(column) for key, column in columns.items()}
+
     def _repr_html_(self) -> str:
-        long_run = np.diag(np.atleast_2d(self.covariance))
-        columns = map(np.atleast_1d, (self.mean, *self.interval, self.variance, long_run, self.ess))
+        columns = zip(*self._columns().values(), strict=True)
         rows = [
             [name, *in_context(mean, low, high), f"{own:.4g}", f"{total:.4g}", effective_size(ess)]
-            for name, mean, low, high, own, total, ess in zip(self._names, *columns, strict=True)
+            for name, mean, low, high, own, total, ess, _ in columns
         ]
         head = ["", "mean", f"{100 * self.level:g}% interval", "variance", "long-run variance"]
         head.append(f"effective samples of {self.rows:,}")
@@ -93,12 +144,7 @@ def estimate_covariance(
     Returns
     -------
     Estimate
-        ``covariance`` is Σ: a float, or a positive semidefinite (d, d) array. ``mean``,
-        ``variance``, ``missing``, ``ess`` and the two ends of ``interval`` have one entry a column.
-        The effective sample size ``ess`` is T · variance / Σ. It exceeds T under negative
-        correlation, is infinite for reshuffled epochs, and is NaN for a constant series.
-        ``warnings`` holds the doubts about the record, each also issued as a ``Notice``: too short
-        for its dependence, a trend, a season.
+        Its ``covariance`` is Σ. It also has the effective sample size and an interval.
 
     Examples
     --------

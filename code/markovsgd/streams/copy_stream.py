@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..checks import Floats, within
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, uniform
-from ..samplers.base import Fill
+from ..samplers.base import Fill, Stream
 from ._decay import Decay
 from ._renewal import reach_and_meeting
 from .uniform_stream import UniformStream, columns, probability_below_one
@@ -39,7 +39,7 @@ class CopyStream(UniformStream):
         return lambda out, drawn: _fill(columns(out), drawn, keys, self._nu, self._p)
 
 
-def copy_stream(nu: float, dimension: int = 1, *, p: float = 0.5) -> CopyStream:
+def copy_stream(nu: float, dimension: int = 1, *, p: float = 0.5) -> Stream:
     """An algebraically mixing stream: with probability p, copy an earlier sample.
 
     The copied sample lies D steps back, where P(D ≥ l) = l^−ν. Otherwise the sample is a fresh

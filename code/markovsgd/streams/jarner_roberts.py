@@ -10,7 +10,7 @@ from scipy.special import expit
 from ..checks import Floats, within
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, uniform
-from ..samplers.base import Fill
+from ..samplers.base import Fill, Stream
 from ._decay import Decay, rates_of
 from .uniform_stream import UniformStream, columns
 
@@ -43,7 +43,7 @@ class JarnerRoberts(UniformStream):
         return lambda out, drawn: _fill(columns(out), drawn, keys, values, powers, self._r)
 
 
-def jarner_roberts(r: float, dimension: int = 1) -> JarnerRoberts:
+def jarner_roberts(r: float, dimension: int = 1) -> Stream:
     """The Metropolis–Hastings stream of Ma et al. (Appendix D), after Jarner and Roberts (2002).
 
     From x it proposes y with density (r + 1) y^r, and moves there with probability

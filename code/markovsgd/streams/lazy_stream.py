@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..checks import Floats
 from ..compiled.jit import kernel
 from ..compiled.random import Keys, uniform
-from ..samplers.base import Fill
+from ..samplers.base import Fill, Stream
 from ._decay import Decay, rates_of
 from .uniform_stream import UniformStream, columns, probability_below_one
 
@@ -31,7 +31,7 @@ class LazyStream(UniformStream):
         return lambda out, drawn: _fill(columns(out), drawn, keys, values, self._rho)
 
 
-def lazy_stream(rho: float, dimension: int = 1) -> LazyStream:
+def lazy_stream(rho: float, dimension: int = 1) -> Stream:
     """A geometrically mixing stream: keep the value with probability ρ, else draw it afresh.
 
     Fresh draws are uniform on (0, 1), and ρ = 0 gives independent samples. In one dimension the

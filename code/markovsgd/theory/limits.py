@@ -1,7 +1,7 @@
 """The limiting covariances of SGD's last and averaged iterates."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,10 +18,30 @@ from ._recursions import shared_curvature
 from .base import theory_of
 from .covariance import long_run_covariance
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
-    """The result of ``predict``."""
+    """The limits of SGD on one problem and sampler: the result of ``predict``.
+
+    Attributes
+    ----------
+    minimizer
+        Where SGD settles, shape (d,). With ``weighted=False`` it minimises Σ_i π_i F(θ, i).
+    hessian, noise_covariance
+        H and Σ there, each of shape (d, d).
+    averaged_covariance
+        V̄, the limit of t times the covariance of the mean of θ_1 … θ_t, shape (d, d).
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> theory = ms.predict(ms.Quadratic(1.0, [1, -1]), ms.iid(2), ms.PowerStep(1.0, 0.9))
+    >>> theory.mse(100, averaged=True), theory.to_frame()["variance"].tolist()
+    (0.01, [0.5])
+    """
 
     minimizer: Floats
     hessian: Floats
@@ -34,7 +54,7 @@ class Prediction:
 
     @property
     def covariance(self) -> Floats:
-        """V, the limit of Cov(θ_t)/γ_t."""
+        """V, the limit of Cov(θ_t)/γ_t, shape (d, d). Where there is none, ValueError says why."""
         if self._covariance is None:
             raise ValueError(
                 f"With a constant step, only averaged_covariance is predicted for {self._name}. "
@@ -55,6 +75,21 @@ class Prediction:
         else:
             error = self._squared_bias + self._step(t) * np.trace(self.covariance)
         return error if t.ndim else float(error)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a parameter: its ``minimizer``, and the diagonals of the three covariances.
+
+        They are ``noise_variance``, ``variance`` (NaN if there is no V) and ``averaged_variance``.
+        """
+        import pandas as pd
+
+        columns = {
+            "minimizer": self.minimizer,
+            "noise_variance": self.noise_covariance.diagonal(),
+            "variance": np.nan if self._covariance is None else self._covariance.diagonal(),
+            "averaged_variance": self.averaged_covariance.diagonal(),
+        }
+        return pd.DataFrame(columns)
 
     def _rows(self) -> dict[str, str]:
         rows = {
@@ -99,16 +134,8 @@ def predict(
 
     Returns
     -------
-    A result with these attributes.
-
-    covariance, averaged_covariance
-        V and V̄, each of shape (d, d).
-    noise_covariance, hessian
-        Σ and H.
-    minimizer
-        Where SGD settles. With ``weighted=False`` it minimises Σ_i π_i F(θ, i).
-    mse(times, averaged=False)
-        γ_t tr V, or tr V̄/t, plus the squared distance to ``problem.minimizer``.
+    Prediction
+        V is its ``covariance`` and V̄ its ``averaged_covariance``; ``mse(times)`` gives the error.
 
     Examples
     --------

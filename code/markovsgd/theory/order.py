@@ -17,7 +17,28 @@ _ROUNDING = 1e-13  # and as a share of the largest variance, which is all that f
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EfficiencyOrder:
-    """The result of ``efficiency_order``."""
+    """How two samplers compare on every function: the result of ``efficiency_order``.
+
+    Attributes
+    ----------
+    verdict
+        "first" or "second" names the more efficient; otherwise "equal" or "neither".
+    witnesses
+        For "neither", a function on which the first wins and one on which the second wins, each
+        of shape (n,) and length 1. Otherwise None.
+    eigenvalues
+        Those of the second's covariance of the node indicators less the first's, in increasing
+        order. Constants always give a 0.
+    labels
+        The first sampler's labels, in whose order the witnesses are.
+
+    Examples
+    --------
+    >>> import markovsgd as ms
+    >>> order = ms.efficiency_order(ms.iid(2), ms.Chain([[0.75, 0.25], [0.25, 0.75]]))
+    >>> order.verdict, order.witnesses, order.eigenvalues[-1].round(12).item()
+    ('first', None, 1.0)
+    """
 
     verdict: str
     witnesses: tuple[Floats, Floats] | None
@@ -62,17 +83,8 @@ def efficiency_order(first: Sampler, second: Sampler, *, weighted: bool = False)
 
     Returns
     -------
-    A result with these attributes.
-
-    verdict
-        "first" or "second" names the more efficient; otherwise "equal" or "neither".
-    witnesses
-        For "neither", a function on which the first wins and one on which the second wins, each
-        of shape (n,) and length 1. Otherwise None.
-    eigenvalues
-        Those of C_second − C_first, in increasing order. Constants always give a 0.
-    labels
-        The first sampler's labels, in whose order the witnesses are.
+    EfficiencyOrder
+        Its ``verdict`` is "first", "second", "equal" or "neither".
 
     Examples
     --------
