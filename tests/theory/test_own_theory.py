@@ -37,8 +37,8 @@ class EchoTheory(Theory):
 @theory_of.register(EchoWithStates)
 class EchoStatesTheory(EchoTheory):
     def states(self, start):
-        push = sparse.block_array([[None, np.full((3, 3), 1 / 3)], [np.eye(3), None]], format="csr")
-        return States(push, np.tile(np.arange(3), 2), np.repeat([1 / 3, 0], 3))
+        P = sparse.block_array([[None, np.eye(3)], [np.full((3, 3), 1 / 3), None]], format="csr")
+        return States(P.T, np.tile(np.arange(3), 2), np.repeat([1 / 3, 0], 3))
 
 
 def test_a_covariance_is_enough_for_the_limits():

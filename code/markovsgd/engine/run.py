@@ -109,6 +109,7 @@ class Run:
             error,
             color=color,
             marker=facts.marker if facts else "o",
+            markerfacecolor="none" if averaged else None,
             markersize=4,
             markevery=-(-len(error) // _MOST_MARKERS),
             label=label,

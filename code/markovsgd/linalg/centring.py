@@ -22,16 +22,17 @@ def centre(values: Floats, law: Floats | None = None, *, rescale: bool = False) 
     are of order 1, so their squares cannot overflow; constant values then have the scale 0.
     """
     missing = np.isnan(values)
-    complete = ~missing.reshape(len(values), -1).any(axis=1)
     # Subtracting a likely value first is exact when the offset dwarfs the spread.
-    origin = values[(complete if law is None else law).argmax()]
+    likely = ~missing.reshape(len(values), -1).any(axis=1) if law is None else law
+    origin = values[likely.argmax()]
     with np.errstate(over="ignore", invalid="ignore"):  # callers refuse what is out of range
         deviations = values - origin
         deviations[missing] = 0
         scale = float(np.abs(deviations).max()) if rescale else 1.0
         deviations /= scale or 1.0
         shift = deviations.sum(axis=0) / (~missing).sum(axis=0) if law is None else law @ deviations
-        np.subtract(deviations, shift, out=deviations, where=~missing)
+        deviations -= shift
+        deviations[missing] = 0
         return Centred(deviations, origin + shift * scale, scale)
 
 

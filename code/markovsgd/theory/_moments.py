@@ -7,7 +7,7 @@ running sum of e. The states are the last axis, where the loops vectorise.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,16 +21,17 @@ from ._recursions import Block, Recursion, Settings
 class States(NamedTuple):
     """A chain as the kernel reads it.
 
-    One step is x ← ``push`` @ x. Rows and columns beyond the states are scratch sums, which are
-    filled first.
+    One step takes a law x to ``push`` @ x, so that is Pᵀ, dense or sparse. Any rows and columns
+    beyond the states are scratch sums, which are filled first.
     """
 
-    push: sparse.csr_array
-    nodes: np.ndarray
+    push: Any
+    nodes: np.ndarray  # the position of each state's node
     first: Floats  # the law of the state of X_1
 
 
 def on_chain(states: States, block: Block, settings: Settings) -> Recursion:
+    states = states._replace(push=sparse.csr_array(states.push, dtype=float))
     k, count = len(block.start), len(states.nodes)
     size = _size(k, settings)
     pushing = settings.period * size * (size + 1) / 2 * (states.push.nnz + 2 * count)

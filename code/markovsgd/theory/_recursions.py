@@ -59,12 +59,11 @@ class Descent(NamedTuple):
         if curvatures.ndim == 3 and not shared_curvature(problem, np.ones(len(weights))):
             return [Block(weights * np.dstack([gradients, curvatures]), offset)]
         values, axes = np.linalg.eigh(problem.hessian(optimum))
-        return [
-            Block(
-                weights * np.stack([g, np.full_like(g, value)], axis=1)[:, None], np.array([along])
-            )
-            for g, value, along in zip((gradients @ axes).T, values, offset @ axes, strict=True)
-        ]
+        blocks = []
+        for g, value, along in zip((gradients @ axes).T, values, offset @ axes, strict=True):
+            terms = np.stack([g, np.full_like(g, value)], axis=1)[:, None]
+            blocks.append(Block(weights * terms, np.array([along])))
+        return blocks
 
     def total(self, recursions: list[Recursion]) -> Floats:
         """The mean squared error at the times, from one recursion a block."""

@@ -48,7 +48,10 @@ class Theory(Generic[Kind]):
         return None
 
     def states(self, start: Any) -> States:
-        """The source as a finite chain, perhaps of hidden states: enough for ``exact_mse``."""
+        """The source as a finite chain, perhaps of hidden states: enough for ``exact_mse``.
+
+        With no ``start``, every draw must follow the stationary law.
+        """
         raise ValueError(
             f"{self.source.name} is not a finite Markov chain, so its error has no exact "
             "recursion. Use simulate."
