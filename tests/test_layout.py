@@ -1,4 +1,4 @@
-"""The library's folders use only what they offer each other, and no modules import in a circle."""
+"""Folders use only what they offer each other, and no modules import in a circle."""
 
 import ast
 import graphlib
@@ -109,8 +109,8 @@ RULES = [private_imports, private_attributes, import_cycle]
 
 
 @pytest.mark.parametrize("offences", RULES)
-def test_the_library_keeps_the_rule(offences):
-    assert offences(parsed(LIBRARY)) == []
+def test_the_library_and_the_build_keep_the_rule(offences):
+    assert offences(parsed(LIBRARY) | parsed(LIBRARY.with_name("bookbuild"))) == []
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from markovsgd.report.boxes import Box, box_of
 from markovsgd.report.claims import Record
 from markovsgd.report.figures import Picture
 from markovsgd.report.text import MATHS, anchor
+from markovsgd.wording import plain_html
 
 STOP = re.compile(r'<span class="math">[^<]*</span>[.,;:?!)]+')
 
@@ -20,11 +21,6 @@ def html_of(record: Record) -> str:
     if box := box_of(record):
         return box_html(box, record.get("anchor", ""))
     return {"figure": _figure, "slider": _slider, "table": _table}[record["kind"]](record)
-
-
-def plain_html(text: object) -> str:
-    """HTML that shows the text as it is. The spans hide delimiters from MathJax."""
-    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(str(text)))
 
 
 def rich_html(text: str) -> str:

@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 import markovsgd
 from markovsgd.datasets.registry import locate, registry
 
-from .. import BuildError, markup
+from .. import BuildError
 from ..pages import Book
 from . import execute
 from .execute import Run
@@ -67,7 +67,8 @@ def fingerprint(book: Book) -> str:
     files |= {path for name in registry() for path in locate(name) or []}
     versions = _versions(book)
     digest = hashlib.sha256(repr((sys.version, versions)).encode())
-    runner = [*Path(__file__).parent.glob("*.py"), Path(markup.__file__)]
+    here = Path(__file__).parent
+    runner = [*here.glob("*.py"), here.with_name("markup.py")]
     for path in sorted([*files, *runner]):
         with path.open("rb") as file:
             digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())

@@ -8,8 +8,14 @@ from typing import Any
 
 from cycler import cycler
 
-from ..samplers.looks import KNOWN
+from ..samplers.catalogue import CATALOGUE
 
+KNOWN = {name: (facts.color, facts.marker, facts.label) for name, facts in CATALOGUE.items()} | {
+    "plain": ("#0072B2", "o", "plain SGD"),
+    "subsampled": ("#D55E00", "s", "subsampled SGD"),
+    "minibatch": ("#009E73", "^", "mini-batch SGD"),
+    "tuned": ("#CC79A7", "D", "plain SGD, tuned step"),
+}
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#A87900", "#332288", "#882255", "#555555"]
 MARKERS = "os^vD*PX"
 INK, FAINT = "#222222", "#b8b8b8"

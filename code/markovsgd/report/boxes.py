@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..wording import counted
 from ._checks import NO_CONTROL, findings, is_confirmed
 from .claims import DOUBTS, NOT_CONFIRMED, PAPERS, Record
 from .text import literal
@@ -74,7 +75,7 @@ def _self_check_box(check: Record) -> Box:
 def _tally(checks: Sequence[Record]) -> str:
     count = len(checks)
     controls = sum(check["control"]["outcome"] != NO_CONTROL for check in checks)
-    passed = f"{count} check{'s' * (count > 1)} passed"
+    passed = f"{counted(count, 'check')} passed"
     if controls == count:
         return f"{passed} and rejected {'their controls' if count > 1 else 'its control'}"
     return f"{passed}, {controls or 'none'} of them with a control"
