@@ -16,6 +16,7 @@ PARTS = {
     "threads": ("descent", "measure_threads"),
     "covariance": ("exact_covariance", "measure"),
     "mixing": ("fastest_mixing", "measure"),
+    "reading": ("reading", "measure"),
     "intervals": ("intervals", "table"),
 }
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

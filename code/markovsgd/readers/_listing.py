@@ -1,60 +1,89 @@
-"""What a graph file lists, before it is made simple and undirected."""
+"""What a graph file lists, and the simple undirected graph that is made of it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
 
 from ..wording import counted, quoted
 from .text import Source
 
-MAX_NESTING = 100
-# Nodes that a file declares cost memory that its length does not pay for.
-MAX_UNLISTED_NODES = 100_000
-
 
 @dataclass
 class Listing:
-    edges: list[tuple[str, str]] = field(default_factory=list)
-    weights: list[float | None] = field(default_factory=list)
+    source: Source
     nodes: list[str] = field(default_factory=list)
+    tails: list[str] = field(default_factory=list)
+    heads: list[str] = field(default_factory=list)
+    weights: list[float | None] = field(default_factory=list)
     directed: bool = False
+    # The label of each node that has one besides its id.
+    labels: dict[str, str | None] = field(default_factory=dict)
 
-    def add(self, source: str, target: str, weight: float | None = None) -> None:
-        self.edges.append((source, target))
+    def add(self, tail: str, head: str, weight: float | None = None) -> None:
+        self.tails.append(tail)
+        self.heads.append(head)
         self.weights.append(weight)
 
-    def relabel(self, source: Source, labels: list[str | None]) -> None:
-        """Call the nodes by their labels, unless that would merge two of them."""
-        names = {node: label or node for node, label in zip(self.nodes, labels, strict=True)}
-        seen = set()
-        for name in names.values():
-            if name in seen:
-                source.notify(
-                    f"several nodes have the label {quoted(name)}, so all go by their ids"
-                )
-                return
-            seen.add(name)
-        self.nodes = list(names.values())
-        self.edges = [(names[a], names[b]) for a, b in self.edges]
-
-    def check_ids(self, source: Source, node_lines: list[int], edge_lines: list[int]) -> None:
+    def check_ids(self, node_lines: list[int], edge_lines: list[int]) -> None:
         known: set[str] = set()
         for node, line in zip(self.nodes, node_lines, strict=True):
             if node in known:
-                raise source.error(f"a second node has the id {quoted(node)}", line)
+                raise self.source.error(f"a second node has the id {quoted(node)}", line)
             known.add(node)
-        for edge, line in zip(self.edges, edge_lines, strict=True):
-            for end in edge:
-                if end not in known:
-                    raise source.error(f"the edge ends at {quoted(end)}, which is not a node", line)
+        for *ends, line in zip(self.tails, self.heads, edge_lines, strict=True):
+            if strays := [end for end in ends if end not in known]:
+                problem = f"the edge ends at {quoted(strays[0])}, which is not a node"
+                raise self.source.error(problem, line)
+
+    def simple_graph(self) -> nx.Graph:
+        if not self.nodes:
+            raise self.source.error("the file has no nodes")
+        place = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
+        a, b = (np.fromiter(map(place.get, e), np.int64, len(e)) for e in (self.tails, self.heads))
+        pairs = np.minimum(a, b) * len(place) + np.maximum(a, b)
+        _, firsts, pair = np.unique(pairs, return_index=True, return_inverse=True)
+        kept = np.sort(firsts[a[firsts] != b[firsts]])
+        weighted = self.weights.count(None) < len(self.weights)
+        weights = np.array(self.weights, dtype=object)[kept] if weighted else [None] * len(kept)
+        attributes = [{} if weight is None else {"weight": weight} for weight in weights]
+        graph = _assemble(self._names(), np.column_stack([a, b])[kept], attributes)
+
+        notify = self.source.notify
+        loops, reverses = int((a == b).sum()), int((a != a[firsts[pair]]).sum())
+        if reverses:
+            notify(f"merged {counted(reverses, 'edge')} listed in both directions")
+        elif self.directed:
+            notify("the edges are directed, and their directions were dropped")
+        if repeats := len(a) - len(kept) - loops - reverses:
+            notify(f"merged {counted(repeats, 'repeated edge')}")
+        if loops:
+            notify(f"dropped {counted(loops, 'loop')}")
+        if weighted:
+            first = "; a merged edge keeps its first" * bool(repeats or reverses)
+            notify(f'the weights are unused, unless a walk is given weight="weight"{first}')
+        return graph
+
+    def _names(self) -> list[str]:
+        """The nodes' labels, unless that would merge two of them."""
+        names = [self.labels.get(node) or node for node in self.nodes]
+        if self.labels and (shared := [name for name, n in Counter(names).items() if n > 1]):
+            label = quoted(shared[0])
+            self.source.notify(f"several nodes have the label {label}, so all go by their ids")
+            return self.nodes
+        return names
 
 
-def check_declared(source: Source, nodes: int, line: int) -> None:
-    if nodes > MAX_UNLISTED_NODES + len(source.text) // 2:
-        raise source.error(
-            f"it declares {counted(nodes, 'node')}, far more than a file of this length can list "
-            f"(the limit is {MAX_UNLISTED_NODES:,} more)",
-            line,
-        )
-
-
-def is_count(word: str) -> bool:
-    return word.isascii() and word.isdigit() and len(word) < 100
+def _assemble(names: list[str], edges: NDArray[np.int64], attributes: list[dict]) -> nx.Graph:
+    """What add_edges_from would build. Going node by node stays in the cache, and is faster."""
+    graph = nx.empty_graph(names)
+    order = np.argsort(edges.ravel(), kind="stable")
+    others = np.array(names, dtype=object)[edges[:, ::-1].ravel()[order]]
+    links = zip(others, np.array(attributes, dtype=object)[order // 2], strict=True)
+    degrees = np.bincount(edges.ravel(), minlength=len(names)).tolist()
+    for (_, neighbours), degree in zip(graph.adjacency(), degrees, strict=True):
+        neighbours.update(islice(links, degree))
+    return graph

@@ -4,13 +4,15 @@ SciPy allocates whatever size is declared and reads 0,5 as 0; networkx misreads 
 """
 
 import re
-from collections.abc import Iterator
 
 from ..wording import counted, quoted
-from ._listing import Listing, check_declared, is_count
-from ._numbers import fits, to_float
-from ._rows import Row, words
+from ._listing import Listing
+from ._numbers import is_count, weight_of
+from ._separator import words
 from .text import Source
+
+# Nodes that a file declares cost memory that its length does not pay for.
+MAX_UNLISTED_NODES = 100_000
 
 _PAJEK_WORD = re.compile(r'"((?:\\"(?=[^"]*+")|[^"])*+)"|(\S+)')
 
@@ -18,19 +20,18 @@ _PAJEK_WORD = re.compile(r'"((?:\\"(?=[^"]*+")|[^"])*+)"|(\S+)')
 def read_matrix_market(source: Source) -> Listing:
     lines = source.lines()
     banner = next(line for line in lines if line.strip()).lower().split()
-    rows = _rows(lines)
-    line, size = next(rows, Row(len(lines), []))
+    rows = ((n, words(s)) for n, s in enumerate(lines, 1) if s.lstrip()[:1] not in ("", "%"))
+    line, size = next(rows, (len(lines), []))
     dense = "array" in banner
     if len(size) != (2 if dense else 3) or not all(map(is_count, size)):
         raise source.error("expected the numbers of rows, columns and entries", line)
     n, columns = int(size[0]), int(size[1])
     if n != columns:
         raise source.error(f"an adjacency matrix is square, and this is {n:,} by {columns:,}", line)
-    check_declared(source, n, line)
     general = not {"symmetric", "skew-symmetric", "hermitian"} & set(banner)
     gap = int("skew-symmetric" in banner)
     declared = int(size[2]) if not dense else n * n if general else (n - gap) * (n - gap + 1) // 2
-    listing = Listing(nodes=[str(i + 1) for i in range(n)], directed=general)
+    listing = Listing(source, _numbered_nodes(source, n, line), directed=general)
     places = ((i, j) for j in range(n) for i in range(0 if general else j + gap, n))
     count = zeros = width = 0
     for count, (line, cells) in enumerate(rows, 1):
@@ -43,7 +44,7 @@ def read_matrix_market(source: Source) -> Listing:
         if dense:
             a, b = (listing.nodes[i] for i in next(places))
         else:
-            a, b = (_node(source, listing, cell, line) for cell in cells[:2])
+            a, b = (_node(listing, cell, line) for cell in cells[:2])
         parts = [_number(source, cell, line) for cell in cells[0 if dense else 2 :]]
         if parts and not any(parts):
             zeros += not dense
@@ -62,69 +63,66 @@ def read_matrix_market(source: Source) -> Listing:
 
 
 def read_pajek(source: Source) -> Listing:
-    listing = Listing()
-    labels: list[str | None] = []
-    section, matrix_row, first_mode = "", 0, 0
+    listing = Listing(source)
+    section, matrix_row, first_mode, n = "", 0, 0, 0
     lines = source.lines()
     for line, text in enumerate(lines, 1):
         cells = [bare or inner.replace('\\"', '"') for inner, bare in _PAJEK_WORD.findall(text)]
         if not cells or text.lstrip().startswith(("%", "#")):
             continue
         if text.lstrip().startswith("*"):
-            _check_matrix(source, section, matrix_row, first_mode or len(labels), line)
+            _check_matrix(source, section, matrix_row, first_mode or n, line)
             section, matrix_row = cells[0].lower(), 0
-            if section in ("*partition", "*vector", "*cluster") or (
-                labels and section == "*network"
-            ):
+            if section in ("*partition", "*vector", "*cluster") or (n and section == "*network"):
                 source.notify(f"read the first network, and nothing from line {line} on")
                 break
-            if section == "*vertices" and not labels:
+            if section == "*vertices" and not n:
                 if not (cells[1:] and all(map(is_count, cells[1:3]))):
                     raise source.error("expected the number of vertices", line)
-                check_declared(source, int(cells[1]), line)
-                listing.nodes = [str(i + 1) for i in range(int(cells[1]))]
-                labels = [None] * len(listing.nodes)
-                first_mode = int(cells[2]) if cells[2:] else 0
+                n, first_mode = int(cells[1]), int(cells[2]) if cells[2:] else 0
+                listing.nodes = _numbered_nodes(source, n, line)
             elif not re.fullmatch(r"\*(network|matrix|(edges|arcs)(list)?)", section):
                 raise source.error(f"did not expect the section {quoted(cells[0])}", line)
         elif section == "*vertices":
-            number = int(_node(source, listing, cells[0], line)) - 1
-            if labels[number] is not None or (
-                cells[1:] and cells[1][:1] == '"' and text.count('"') == 1
-            ):
+            node, label = _node(listing, cells[0], line), "".join(cells[1:2])
+            if node in listing.labels or (label[:1] == '"' and text.count('"') == 1):
                 raise source.error("the vertex is listed twice, or its label is cut off", line)
-            labels[number] = cells[1] if cells[1:] else ""
+            listing.labels[node] = label
         elif section == "*matrix":
-            if len(cells) != len(labels) - first_mode or matrix_row >= (first_mode or len(labels)):
+            if len(cells) != n - first_mode or matrix_row >= (first_mode or n):
                 raise source.error("the row does not fit the matrix", line)
             for target, cell in zip(listing.nodes[first_mode:], cells, strict=True):
                 if weight := _number(source, cell, line):
                     listing.add(listing.nodes[matrix_row], target, weight)
             matrix_row += 1
         elif section.endswith("list"):
-            start, *targets = (_node(source, listing, cell, line) for cell in cells)
+            start, *targets = (_node(listing, cell, line) for cell in cells)
             for target in targets:
                 listing.add(start, target)
             listing.directed |= section == "*arcslist"
         elif section in ("*edges", "*arcs") and len(cells) > 1:
-            a, b = (_node(source, listing, cell, line) for cell in cells[:2])
-            listing.add(
-                a, b, float(to_float(cells[2], ".")) if cells[2:] and fits(cells[2], ".") else None
-            )
+            a, b = (_node(listing, cell, line) for cell in cells[:2])
+            listing.add(a, b, weight_of("".join(cells[2:3])))
             listing.directed |= section == "*arcs"
+        elif not n:
+            advice = f"If it is a title, pass it with {source.option('skip')}"
+            raise source.error(f"there is text before *Vertices. {advice}", line)
         else:
             raise source.error("expected an edge with two ends", line)
-    _check_matrix(source, section, matrix_row, first_mode or len(labels), len(lines))
-    if not listing.edges:
+    _check_matrix(source, section, matrix_row, first_mode or n, len(lines))
+    if not listing.tails:
         raise source.error("the file ends before any edge", len(lines))
-    listing.relabel(source, labels)
     return listing
 
 
-def _rows(lines: list[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if line.strip() and not line.lstrip().startswith("%"):
-            yield Row(number, words(line))
+def _numbered_nodes(source: Source, count: int, line: int) -> list[str]:
+    if count > MAX_UNLISTED_NODES + len(source.text) // 2:
+        raise source.error(
+            f"it declares {counted(count, 'node')}, far more than a file of this length can list "
+            f"(the limit is {MAX_UNLISTED_NODES:,} more)",
+            line,
+        )
+    return [str(i + 1) for i in range(count)]
 
 
 def _check_matrix(source: Source, section: str, rows: int, expected: int, line: int) -> None:
@@ -132,9 +130,10 @@ def _check_matrix(source: Source, section: str, rows: int, expected: int, line: 
         raise source.error(f"the matrix is cut off after {rows:,} of {expected:,} rows", line)
 
 
-def _node(source: Source, listing: Listing, cell: str, line: int) -> str:
+def _node(listing: Listing, cell: str, line: int) -> str:
     if not (is_count(cell) and 1 <= int(cell) <= len(listing.nodes)):
-        raise source.error(f"{quoted(cell)} is not a node from 1 to {len(listing.nodes):,}", line)
+        problem = f"{quoted(cell)} is not a node from 1 to {len(listing.nodes):,}"
+        raise listing.source.error(problem, line)
     return listing.nodes[int(cell) - 1]
 
 

@@ -1,6 +1,8 @@
 """Numbers as people write them: with a decimal point or comma, and marks between thousands."""
 
 import re
+from collections.abc import Iterable
+from itertools import filterfalse, islice
 
 _SHEET_ERROR = r"#(N/A|NV|DIV/0!|VALUE!|WERT!|REF!|NAME\?|NUM!|NULL!)"
 SHEET_ERROR = re.compile(_SHEET_ERROR)
@@ -45,3 +47,16 @@ def evident_decimal(cells: list[str]) -> str | None:
         if ("," in cell or "." in cell) and fits(cell, ".") != fits(cell, ","):
             return "." if fits(cell, ".") else ","
     return None
+
+
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    present = list(islice(filterfalse(is_missing, cells), 200))
+    return 2 * sum(map(is_number, present)) >= len(present) > 0
+
+
+def is_count(word: str) -> bool:
+    return word.isascii() and word.isdigit() and len(word) < 100
+
+
+def weight_of(text: str) -> float | None:
+    return to_float(text, ".") if fits(text, ".") else None

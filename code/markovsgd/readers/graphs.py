@@ -1,44 +1,59 @@
-"""Any graph file, recognised by its content, as a simple undirected graph."""
+"""Any graph file, in a format that is named or recognised, as a simple undirected graph."""
 
 import re
 from collections.abc import Sequence
 
 import networkx as nx
 
-from ..wording import counted
+from ..wording import listed
+from ._by_networkx import read_adjacency_list, read_gexf, read_matrix, read_node_link
 from ._edge_lists import read_edge_list
-from ._listing import Listing
+from ._header import plain_name
 from ._nested import read_gml, read_graphml
 from ._numbered import read_matrix_market, read_pajek
+from ._options import Missing, Options
 from .text import FilePath, Source
 
+_READERS = {
+    "matrix": read_matrix,
+    "adjlist": read_adjacency_list,
+    "mtx": read_matrix_market,
+    "pajek": read_pajek,
+    "gml": read_gml,
+    "graphml": read_graphml,
+    "gexf": read_gexf,
+    "node-link": read_node_link,
+}
+_ALIASES = {"csv": "edgelist", "tsv": "edgelist", "matrixmarket": "mtx", "nodelink": "node-link"}
+
 _COMMENTS = r"(?:\s*+[#%][^\n]*+)*+\s*+"
-_GML_PREAMBLE = (
+_XML = r"\s*+(<\?xml\s[^>]*+>\s*+)?(<!--.*?-->\s*+)*+<"
+_GML_KEYS = (
     r'(?:(?:creator|version|comment|author|name|label)\s++(?:"[^"]*+"|\S++)' + _COMMENTS + ")*+"
 )
-_FORMATS = [
-    (r"\s*+%+\s*matrixmarket\b", read_matrix_market),
-    (_COMMENTS + r"\*(network\b|vertices\s+\d)", read_pajek),
-    (_COMMENTS + _GML_PREAMBLE + r"graph\s*+\[(\s|\]|node\b|$)", read_gml),
-    (
-        r"\s*+<(\?xml\s|!doctype\s|!--.*?-->\s*+<|(\w+:)?graphml\b|gexf\s|html(\s+\w+=|>\s*<head))",
-        read_graphml,
-    ),
-]
-_UNSUPPORTED = {
+# How each format starts. Those that have no reader here are refused by name.
+_SIGNS = {
+    "mtx": r"\s*+%+\s*matrixmarket\b",
+    "pajek": _COMMENTS + r"\*(network\b|vertices\s+\d)|([^\n]*+\n){1,30}?\*vertices[ \t]+\d+\s",
+    "gexf": _XML + r"gexf[\s>]",
+    "graphml": r"\s*+<(\?xml\s|!doctype\s|!--.*?-->\s*+<|(\w+:)?graphml\b|html(\s+\w+=|>\s*<head))",
     "JSON": r'\s*+(\[\s*+)?(\{\s*+"[^"\n]*+"\s*+:|\[\s*+["\d][^\]\n]*+\]\s*+,\s*+\[)',
     "Graphviz's DOT": r'\s*+(strict\s+)?(di)?graph\s+(\w+\s*|"[^"]*"\s*)?\{\s',
+    "gml": _COMMENTS + _GML_KEYS + r"graph\s*+\[(\s|\]|\w+[\s\[]|$)"
+    r"|(?=.{0,5000}?\bgraph\s*+\[).{0,10000}?\bnode\s*+\[\s*+\w+\s+[^=\s]",
     "UCINET's DL": r"\s*+dl\s+n\s*=",
     "an adjacency list from networkx": r"#[^\n]*+\n# GMT \w{3} \w{3} +\d+ \d\d:",
     "GDF": r"\s*+nodedef>",
     "DIMACS": r"(c\b[^\n]*+\n++)*+p\s+(edge|col|sp)\s+\d+\s+\d",
     "a Git LFS pointer, not the file itself": r"version https://git-lfs",
 }
+_OFFERS = {"JSON": "node-link", "an adjacency list from networkx": "adjlist"}
 
 
 def read_graph(
     path: FilePath,
     *,
+    format: str | None = None,
     ends: Sequence[str | int] | None = None,
     separator: str | None = None,
     decimal: str | None = None,
@@ -47,17 +62,24 @@ def read_graph(
     comments: str | None = None,
     encoding: str | None = None,
     member: str | None = None,
+    missing: Missing = None,
+    rows: str | None = None,
 ) -> nx.Graph:
-    """Read an edge list, CSV, Matrix Market, GML, GraphML or Pajek file, plain or packed.
+    """Read a graph from a file, plain or packed.
 
-    The format is recognised by the content. Directions and repeated edges are merged and loops
-    are dropped, each with a `Notice`. A damaged file raises ValueError with its line.
+    Directions and repeated edges are merged and loops are dropped, each with a `Notice`.
+    A damaged file raises ValueError with its line.
 
     Parameters
     ----------
+    format
+        "edgelist" (CSV too), "mtx" (Matrix Market), "pajek", "gml", "graphml" or "gexf", which
+        are recognised by the content if it is left out; or "matrix" (an adjacency matrix),
+        "adjlist" (a node and its neighbours on each line) or "node-link" (JSON).
     ends
         The two columns of an edge list that hold the edges, by name or by number from 1.
-        The other options are those of `read_table`, and are inferred unless given.
+        The other options are those of `read_table`, and are inferred unless given. `missing`
+        applies to the weights of an edge list or a matrix, and `rows` to their rows.
 
     Returns
     -------
@@ -76,58 +98,29 @@ def read_graph(
     ...     list(ms.read_graph(path))
     ['007', 'St. Gallen', 'NA']
     """
-    source = Source(path, encoding, member)
-    # Whoever names the layout has a table, whatever its first label resembles.
-    if separator is None and ends is None:
-        for pattern, reader in _FORMATS:
-            if re.match(pattern, source.text, re.I | re.S):
-                return _simple_graph(source, reader(source))
-        for name, pattern in _UNSUPPORTED.items():
-            if re.match(pattern, source.text, re.I):
-                raise source.error(
-                    f"this looks like {name}. Save the graph as an edge list, Matrix Market, GML, "
-                    f"GraphML or Pajek; if it is an edge list, set {source.option('separator')}"
-                )
-    listing = read_edge_list(
-        source,
-        ends=ends,
-        separator=separator,
-        decimal=decimal,
-        header=header,
-        skip=skip,
-        comments=comments,
-    )
-    return _simple_graph(source, listing)
+    options = Options(separator, decimal, header, skip, comments, encoding, member, missing, rows)
+    source = Source(path, options)
+    # Whoever names the layout has an edge list, whatever its first label resembles.
+    name = format or ("edgelist" if separator or ends is not None else _recognise(source))
+    name = _ALIASES.get(plain_name(name), name.lower())
+    if name != "edgelist" and name not in _READERS:
+        raise source.error(f"{source.option('format')} takes {listed(['edgelist', *_READERS], 9)}")
+    given = {"ends": ends} | ({} if name == "matrix" else {"missing": missing, "rows": rows})
+    for option, value in given.items():
+        if name != "edgelist" and value is not None:
+            raise source.error(f"{source.option(option)} does not apply to the format '{name}'")
+    if name == "edgelist":
+        return read_edge_list(source, ends, named=format is not None).simple_graph()
+    return _READERS[name](source).simple_graph()
 
 
-def _simple_graph(source: Source, listing: Listing) -> nx.Graph:
-    if not (listing.edges or listing.nodes):
-        raise source.error("the file has no nodes")
-    kept: dict[tuple[str, str], float | None] = {}
-    loops = repeats = reverses = 0
-    for (a, b), weight in zip(listing.edges, listing.weights, strict=True):
-        if a == b:
-            loops += 1
-        elif (a, b) in kept:
-            repeats += 1
-        elif (b, a) in kept:
-            reverses += 1
-        else:
-            kept[a, b] = weight
-    graph = nx.Graph()
-    graph.add_nodes_from(
-        listing.nodes or dict.fromkeys(end for edge in listing.edges for end in edge)
+def _recognise(source: Source) -> str:
+    signs = (name for name, sign in _SIGNS.items() if re.match(sign, source.text, re.I | re.S))
+    name = next(signs, "edgelist")
+    if name == "edgelist" or name in _READERS:
+        return name
+    offer = _OFFERS.get(name, "edgelist")
+    raise source.error(
+        f"this looks like {name}. If its format is '{offer}', set "
+        f"{source.options.offer('format', offer)}; else save it as an edge list or as GraphML"
     )
-    graph.add_edges_from((a, b, {} if w is None else {"weight": w}) for (a, b), w in kept.items())
-    if reverses:
-        source.notify(f"merged {counted(reverses, 'edge')} listed in both directions")
-    elif listing.directed:
-        source.notify("the edges are directed, and their directions were dropped")
-    if repeats:
-        source.notify(f"merged {counted(repeats, 'repeated edge')}")
-    if loops:
-        source.notify(f"dropped {counted(loops, 'loop')}")
-    if any(weight is not None for weight in listing.weights):
-        first = "; a merged edge keeps its first" * bool(repeats or reverses)
-        source.notify(f'the weights are unused, unless a walk is given weight="weight"{first}')
-    return graph

@@ -1,167 +1,25 @@
-"""The one reader of tables, and values by label on top of it."""
+"""A table in file order, and values by label."""
 
 import math
 import re
+import unicodedata
+from bisect import bisect
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..wording import counted, html_table, listed, printable, quoted
-from ._header import LABEL_NAME, find_header, lines_after, mostly_numbers, plain_name
-from ._numbers import evident_decimal, fits, is_missing, is_number, to_float
-from ._rows import ONE_COLUMN, SPACES, Row, Rows, split_rows, usual_width
+from ..wording import counted, listed, quoted
+from ._header import LABEL_NAME, plain_name, take_header
+from ._options import ONE_COLUMN, Missing, Options
+from ._rows import Row, Rows, choose_rows, split_rows
+from ._table import Table
 from .text import FilePath, Source, on_lines
 
+__all__ = ["Table", "read_table", "read_values"]
+
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|mean|average", re.I)
-
-
-class Table:
-    """Rows of text cells in file order, as `read_table` returns them.
-
-    Attributes
-    ----------
-    columns : list of str
-        The names in the header; "1", "2", ... where there is none.
-    lines : list of int
-        The line of the file on which each row starts.
-    """
-
-    def __init__(
-        self, source: Source, split: Rows, headers: list[Row], rows: list[Row], decimal: str | None
-    ) -> None:
-        if decimal not in (None, ".", ","):
-            raise source.error(f"{source.option('decimal')} takes '.' or ','")
-        if not any(any(row.cells) for row in rows):
-            raise source.error("there are no rows of data")
-        width = len(headers[-1].cells) if headers else usual_width(rows)
-        for row in rows:
-            short = len(row.cells) < width
-            unended = row is rows[-1] and not source.text.endswith("\n")
-            # Spaces leave no trace of an empty cell, so the others would shift.
-            if any(row.cells[width:]) or (short and (unended or split.separator == SPACES)):
-                raise source.error(
-                    f"{counted(len(row.cells), 'field')} where {width} are expected. Mend the "
-                    f"line, quote text that holds the separator, or set "
-                    f"{source.option('separator')} or {source.option('skip')}",
-                    row.line,
-                )
-        if sum(len(row.cells) for row in rows) * 20 < width * len(rows):
-            raise source.error("most rows are far shorter than the header", rows[0].line)
-        columns = [
-            [row.cells[i] if i < len(row.cells) else "" for row in rows] for i in range(width)
-        ]
-        names = [
-            [row.cells[i].strip() for row in headers if i < len(row.cells)] for i in range(width)
-        ]
-        used = [i for i in range(width) if any(names[i]) or any(columns[i])]
-        self._source, self._separator, self._decimal = source, split.separator, decimal
-        self._cells = [columns[i] for i in used]
-        self._names = [[name for name in names[i] if name] for i in used]
-        self.columns = [(n or [str(i)])[-1] for i, n in enumerate(self._names, 1)]
-        self.lines = [row.line for row in rows]
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __repr__(self) -> str:
-        return f"<Table of {counted(len(self), 'row')}: {listed(self.columns, 20)}>"
-
-    def _repr_html_(self) -> str:
-        rows = [self.columns, *zip(*(cells[:5] for cells in self._cells), strict=True)]
-        return html_table(counted(len(self), "row"), [list(map(printable, row)) for row in rows])
-
-    def text(self, column: str | int) -> list[str]:
-        """The cells of a column, given by its name or by its number from 1."""
-        return list(self._cells[self._find(column)])
-
-    def numbers(self, column: str | int | None = None) -> NDArray[np.float64]:
-        """A column as floats, one a row. A missing value is NaN, and is reported with its line.
-
-        `column` is a name, whose case and padding do not matter, or a number from 1.
-        It may be left out if only one column holds numbers.
-        """
-        found = self._numeric() if column is None else [self._find(column)]
-        if len(found) == 2 and not self._names[0] and self._names[found[1]] and found[0] == 0:
-            del found[0]  # pandas and R leave their index unnamed
-        if len(found) != 1 and len(self.columns) > 1:
-            raise self._source.error(f"choose among {listed(self.columns, 20)} with --column")
-        index = found[0] if found else 0
-        values = self._floats(index)
-        if gaps := [self.lines[row] for row in np.flatnonzero(np.isnan(values))]:
-            self._source.notify(
-                f"column {quoted(self.columns[index])} has "
-                f"{counted(len(gaps), 'missing value')}, on {on_lines(gaps)}"
-            )
-        return values
-
-    def _find(self, column: str | int) -> int:
-        wanted = str(column).strip()
-        for key in (str, str.casefold, plain_name) if isinstance(column, str) else ():
-            found = [i for i, names in enumerate(self._names) if key(wanted) in map(key, names)]
-            if len(found) == 1 and key(wanted):
-                return found[0]
-            if found and key(wanted):
-                numbers = listed(i + 1 for i in found)
-                raise self._source.error(
-                    f"columns {numbers} are all {quoted(wanted)}. Give a number"
-                )
-        if wanted in map(str, range(1, len(self.columns) + 1)):
-            return int(wanted) - 1
-        raise self._source.error(
-            f"there is no column {quoted(wanted)} among {listed(self.columns, 20)}. If those are "
-            f"wrong, set {self._source.option('skip')}, {self._source.option('header')} or "
-            f"{self._source.option('separator')}"
-        )
-
-    def _numeric(self) -> list[int]:
-        return [i for i, cells in enumerate(self._cells) if mostly_numbers(cells)]
-
-    def _floats(self, index: int) -> NDArray[np.float64]:
-        cells, source = self._cells[index], self._source
-        decimal = self._decimal or evident_decimal(cells) or self._likely_decimal(index)
-        if decimal == "." and re.fullmatch(r"[-+.0-9eE]*", "".join(cells)):
-            with suppress(ValueError):  # a clean column is converted in one go
-                if np.isfinite(clean := np.array(cells, dtype=float)).all():
-                    return clean
-        values = np.full(len(cells), np.nan)
-        for row, cell in enumerate(cells):
-            if fits(cell, decimal) and math.isfinite(value := to_float(cell, decimal)):
-                values[row] = value
-            elif not is_missing(cell):
-                problem = f"{quoted(cell)} in column {quoted(self.columns[index])} is not a "
-                if is_number(cell) and not fits(cell, decimal):
-                    problem += f"number with the decimal mark '{decimal}'. Use one mark, and name "
-                    raise source.error(
-                        f"{problem}it with {source.option('decimal')}", self.lines[row]
-                    )
-                problem += f"finite number. Mend it, or pass a title with {source.option('skip')}"
-                raise source.error(problem, self.lines[row])
-        return values
-
-    def _likely_decimal(self, index: int) -> str:
-        """Settle a column in which every mark, as in 1,234, could also stand between thousands."""
-        cells, source = self._cells[index], self._source
-        row = next((i for i, c in enumerate(cells) if re.search("[.,]", c) and is_number(c)), None)
-        if row is None:
-            return "."
-        if elsewhere := evident_decimal(
-            [c for i in self._numeric() for c in self._cells[i][:1000]]
-        ):
-            return elsewhere
-        if "." in cells[row] and self._separator != ";":
-            return "."
-        doubt = f"{quoted(cells[row])} could hold a decimal mark or a mark between thousands"
-        if "." in cells[row] or self._separator not in ",;":
-            raise source.error(f"{doubt}. Set {source.option('decimal')}", self.lines[row])
-        decimal = "," if self._separator == ";" else "."
-        source.notify(
-            f"{doubt}, and was read as {to_float(cells[row], decimal):g}; "
-            f"{source.option('decimal')} settles it"
-        )
-        return decimal
+_VALUE_NAME = re.compile("values?")
 
 
 def read_table(
@@ -174,6 +32,8 @@ def read_table(
     comments: str | None = None,
     encoding: str | None = None,
     member: str | None = None,
+    missing: Missing = None,
+    rows: str | None = None,
 ) -> Table:
     """Read a table as people save it, plain or packed, with its rows in file order.
 
@@ -196,11 +56,15 @@ def read_table(
         Such as "cp1251".
     member
         The file to read from an archive.
+    missing
+        A number or a word that stands for a missing value, such as -9999, or several.
+    rows
+        The rows to read, such as "401:" or ":60". They count the data from 1, both ends included.
 
     Returns
     -------
     Table
-        With ``columns``, ``lines``, ``numbers(column)`` and ``text(column)``.
+        With ``numbers(column)``, ``text(column)`` and ``to_frame()``.
 
     Examples
     --------
@@ -212,29 +76,25 @@ def read_table(
     ...     ms.read_table(path).numbers("temperature")
     array([20.5, 21. ])
     """
-    source = Source(path, encoding, member)
-    split = split_rows(source, lines_after(source, skip), separator, comments, pairs=False)
-    headers, rows = find_header(source, split, header)
-    if header is None and not headers and _starts_with_column_numbers(rows):
+    options = Options(separator, decimal, header, skip, comments, encoding, member, missing, rows)
+    source = Source(path, options)
+    split = split_rows(source, pairs=False)
+    headers = take_header(source, split)
+    if header is None and not headers and _starts_with_column_numbers(split.rows):
         source.notify(
-            f"read line {rows[0].line} as data; if it numbers the columns, as pandas does, "
+            f"read line {split.rows[0].line} as data; if it numbers the columns, as pandas does, "
             f"set {source.option('header')}"
         )
-    if len(rows) > 2 and _is_total(rows[-1], rows[:-1]):
-        source.notify(f"left out line {rows.pop().line}, a summary of the rows above")
-    if split.separator == ONE_COLUMN and rows:
-        present, remarks = {row.line: row for row in rows}, {row.line for row in split.comments}
-        span = range(headers[-1].line + 1 if headers else rows[0].line, rows[-1].line + 1)
-        rows = [present.get(line) or Row(line, [""]) for line in span if line not in remarks]
-    elif rows:
-        lines = source.lines()
-        span = range(rows[0].line, rows[-1].line)
-        if empty := [line for line in span if not lines[line - 1].strip(f' \t"{split.separator}')]:
-            source.notify(
-                f"passed over {counted(len(empty), 'empty row')}, on {on_lines(empty)}; "
-                "to keep a gap in a series, write NA in its row"
-            )
-    return Table(source, split, headers, rows, decimal)
+    if split.separator == ONE_COLUMN and split.rows:
+        top, filled = (headers or split.rows[:1])[-1].line, {row.line for row in split.rows}
+        gaps = [n for n in split.empty if top < n < split.rows[-1].line and n not in filled]
+        split.rows, split.empty = sorted(split.rows + [Row(n, [""]) for n in gaps]), []
+    choose_rows(source, split)
+    if len(split) > 2 and _ends_with_total(split):
+        source.notify(f"left out line {split.rows.pop().line}, a summary of the rows above")
+    table = Table(source, split, headers)
+    _report_interruptions(table)
+    return table
 
 
 def read_values(
@@ -250,6 +110,8 @@ def read_values(
     comments: str | None = None,
     encoding: str | None = None,
     member: str | None = None,
+    missing: Missing = None,
+    rows: str | None = None,
 ) -> dict[str, Any]:
     """Read a value, or a vector such as a gradient, for each label in a table.
 
@@ -279,10 +141,14 @@ def read_values(
     ...     ms.read_values(path)
     {'007': 1.5, 'NA': 2.0}
     """
-    source = Source(path, encoding, member, flags="--values-")
-    split = split_rows(source, lines_after(source, skip), separator, comments, pairs=True)
+    options = Options(separator, decimal, header, skip, comments, encoding, member, missing, rows)
+    options.flags = "--values-"
+    source = Source(path, options)
+    split = split_rows(source, pairs=True)
     labels = set() if graph is None else {str(node) for node in graph}
-    table = Table(source, split, *find_header(source, split, header, labels), decimal)
+    headers = take_header(source, split, labels)
+    choose_rows(source, split)
+    table = Table(source, split, headers)
     if len(table.columns) < 2:
         raise source.error("values join by label, so the table needs a column of each")
     names = [column] if isinstance(column, str | int) else list(column or [])
@@ -292,22 +158,21 @@ def read_values(
     numbers = np.column_stack([table._floats(index) for index in chosen])
     values: dict[str, Any] = {}
     lacking = []
-    for line, name, row in zip(table.lines, table._cells[key], numbers, strict=True):
+    for line, name, row in zip(table.lines, table._cells(key), numbers, strict=True):
         if any(map(math.isnan, row)):
             lacking.append(line)
         elif not name:
             raise source.error("the row has a value and no label", line)
         elif name in values and np.any(values[name] != row):
-            problem = f"{quoted(name)} has a second, different value"
-            raise source.error(
-                f"{problem}. Remove one, or name the labels with label= (--label)", line
-            )
+            advice = "Remove one, or name the labels with label= (--label)"
+            raise source.error(f"{quoted(name)} has a second, different value. {advice}", line)
         else:
             values[name] = row if len(chosen) > 1 else float(row[0])
     if lacking:
         source.notify(f"no value on {on_lines(lacking)}")
     if repeats := len(table) - len(lacking) - len(values):
         source.notify(f"merged {counted(repeats, 'repeated row')}")
+    _report_look_alikes(source, values, labels)
     return values
 
 
@@ -320,24 +185,52 @@ def _starts_with_column_numbers(rows: list[Row]) -> bool:
     )
 
 
-def _is_total(last: Row, rows: list[Row]) -> bool:
+def _ends_with_total(split: Rows) -> bool:
     """Does the last row say "Total" where the others have a number, a date or nothing?"""
+    *others, last = split.rows
     return len(last.cells) > 1 and any(
         _TOTAL.fullmatch(cell.rstrip(":"))
-        and not any(row.cells[i : i + 1] == [cell] for row in rows)
+        and not (any(row.cells[i : i + 1] == [cell] for row in others) or split.in_block({cell}, i))
         for i, cell in enumerate(last.cells[:3])
     )
 
 
+def _report_interruptions(table: Table) -> None:
+    """The order of a series matters, so whatever stands between its rows is reported."""
+    source, split = table._source, table._split
+    span = range(split.rows[0].line, split.rows[-1].line)
+    if empty := [line for line in split.empty if line in span]:
+        source.notify(
+            f"passed over {counted(len(empty), 'empty row')}, on {on_lines(empty)}; "
+            "to keep a gap in a series, write NA in its row"
+        )
+    if remarks := [row.line for row in split.comments if row.line in span]:
+        after = source.options.span[0] + bisect(table.lines, remarks[0])
+        source.notify(
+            f"comments interrupt the rows, on {on_lines(remarks)}; if the rows above are a "
+            f"warm-up or another run, set {source.option('rows')} to '{after}:'"
+        )
+
+
+def _report_look_alikes(source: Source, values: dict[str, Any], labels: set[str]) -> None:
+    """Spell out the difference where a label misses its node by a character that does not show."""
+    lacking = {unicodedata.normalize("NFKC", label): label for label in labels - values.keys()}
+    for name in values if lacking else ():
+        if name not in labels and (node := lacking.get(unicodedata.normalize("NFKC", name))):
+            source.notify(
+                f"the label {name!a} looks like the node {node!a}, but is spelt otherwise"
+            )
+            return
+
+
 def _label_column(table: Table, labels: set[str], taken: list[int]) -> int:
-    numeric = table._numeric()
+    numeric, called = table._numeric(), table._called(LABEL_NAME)
 
     def merit(i: int) -> tuple[bool, int, bool, bool, bool]:
-        cells = set(table._cells[i])
+        cells = set(table._cells(i))
         shared = len(labels & cells)
-        known = LABEL_NAME.fullmatch(plain_name(table.columns[i])) is not None
-        named, distinct = bool(table._names[i]), len(cells) == len(table)
-        return known and (shared > 0 or not labels), shared, distinct, i not in numeric, named
+        known = i in called and (shared > 0 or not labels)
+        return known, shared, len(cells) == len(table), i not in numeric, bool(table._names[i])
 
     return max((i for i in range(len(table.columns)) if i not in taken), key=merit, default=0)
 
@@ -345,13 +238,10 @@ def _label_column(table: Table, labels: set[str], taken: list[int]) -> int:
 def _value_columns(table: Table, key: int) -> list[int]:
     others = [i for i in range(len(table.columns)) if i != key]
     found = [i for i in table._numeric() if i != key] or others
-    names = {i: plain_name(table.columns[i]) for i in found}
-    if any(table._names):
-        found = [
-            i for i in found if table._names[i] and not LABEL_NAME.fullmatch(names[i])
-        ] or found
-    found = [i for i in found if names[i] in ("value", "values")] or found
-    family = {re.sub(r"\d{1,3}$", "#", names[i]) for i in found}
+    ids = table._called(LABEL_NAME)
+    found = [i for i in found if table._names[i] and i not in ids] or found
+    found = [i for i in table._called(_VALUE_NAME) if i in found] or found
+    family = {re.sub(r"\d{1,3}$", "#", plain_name(table.columns[i])) for i in found}
     if len(found) > 1 and (len(family) > 1 or not all(table._names[i] for i in found)):
         raise table._source.error(
             f"any of {listed((table.columns[i] for i in found), 10)} could hold the values. "

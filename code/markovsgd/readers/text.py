@@ -1,10 +1,7 @@
-"""From a path to text: unpacking, decoding, the limits on size, and messages that name a line."""
+"""From a path to text, within the limits on size, and messages that name a line."""
 
-import bz2
-import codecs
-import gzip
 import io
-import lzma
+import json
 import os
 import re
 import tarfile
@@ -13,9 +10,12 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from markovsgd.notices import notify
+import chardet
+from xopen import xopen
 
+from ..notices import notify
 from ..wording import listed, printable, quoted
+from ._options import Options
 
 MAX_BYTES = 256 * 2**20
 MAX_LINES = 10_000_000
@@ -24,16 +24,10 @@ MAX_PACKINGS = 3
 
 FilePath = str | os.PathLike[str]
 
-_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_XML_ENCODING = re.compile(rb"""\A<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
+_DAMAGE = (EOFError, OSError, RuntimeError, UnicodeError, zlib.error)
 _CLUTTER = re.compile(r"__MACOSX/|(^|/)(\.|readme|licen[cs]e)[^/]*$", re.I)
 _GRAPH_NAME = re.compile(r"\.(gml|graphml|mtx|net|paj|edges|edgelist)(\.gz)?$|(^|/)out\.", re.I)
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-]
 
 
 def on_lines(lines: list[int]) -> str:
@@ -42,30 +36,31 @@ def on_lines(lines: list[int]) -> str:
 
 
 class Source:
-    """The text of one file, with ``\\n`` line ends, and the wording of messages about it."""
+    """The text of one file, with ``\\n`` line ends and its skipped lines left empty."""
 
-    def __init__(
-        self, path: FilePath, encoding: str | None, member: str | None, *, flags: str = "--"
-    ) -> None:
-        self.name = printable(Path(path).name)
-        self._flags = flags
+    def __init__(self, path: FilePath, options: Options) -> None:
+        self.name, self.options, self.option = printable(Path(path).name), options, options.spelt
+        if fault := options.fault():
+            raise self.error(fault)
         with open(path, "rb") as stream:
             data = self._read(stream)
         for _ in range(MAX_PACKINGS + 1):
-            unpacked = self._unpack(data, member)
-            if unpacked is None:
+            if (unpacked := self._unpack(data)) is None:
                 break
             data = unpacked
         else:
             raise self.error(f"it is packed more than {MAX_PACKINGS} times over. Unpack it first")
-        text = self._decode(data, encoding).lstrip("\ufeff").removesuffix("\x1a")
-        # Python's csv module ends rows with \r\r\n when a file is opened carelessly on Windows.
-        self.text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        text = self._decode(data).lstrip("\ufeff").removesuffix("\x1a")
+        if "\r" in text:
+            # Python's csv module ends rows with \r\r\n in a file opened carelessly on Windows.
+            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        *skipped, rest = text.split("\n", min(options.skip, len(text)))
+        self.text = "\n" * len(skipped) + rest * (len(skipped) == options.skip)
         if "\0" in self.text:
             line = self.line_at(self.text.index("\0"))
             raise self.error("a zero byte: the file is damaged, or is not text", line)
         if not self.text or self.text.isspace():
-            raise self.error("the file is empty")
+            raise self.error("the file is empty" + " after the skipped lines" * bool(options.skip))
 
     def error(self, text: str, line: int | None = None) -> ValueError:
         return ValueError(f"{self.name}{f', line {line}' if line else ''}: {text}.")
@@ -73,65 +68,65 @@ class Source:
     def notify(self, text: str) -> None:
         notify(f"{self.name}: {text}.")
 
-    def option(self, name: str) -> str:
-        """An option as Python and the command line spell it."""
-        return f"{name}= ({self._flags}{name})"
-
     def line_at(self, position: int) -> int:
         return self.text.count("\n", 0, position) + 1
 
+    def check_line_lengths(self) -> None:
+        start = 0
+        while start + MAX_LINE_LENGTH < len(self.text):
+            end = self.text.rfind("\n", start, start + MAX_LINE_LENGTH + 1)
+            if end < 0:
+                problem = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
+                raise self.error(problem, self.line_at(start))
+            start = end + 1
+
     def lines(self) -> list[str]:
-        lines = self.text.removesuffix("\n").split("\n")
-        longest = max(lines, key=len)
-        if len(longest) > MAX_LINE_LENGTH:
-            problem = f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
-            raise self.error(problem, lines.index(longest) + 1)
-        return lines
+        self.check_line_lengths()
+        return self.text.removesuffix("\n").split("\n")
 
-    def _read(self, stream: Any) -> bytearray:
-        data, lines = bytearray(), 0
-        try:
-            while chunk := stream.read1(2**16):
-                data += chunk
-                lines += max(chunk.count(b"\n"), chunk.count(b"\r"))
-                if len(data) > MAX_BYTES:
-                    raise self.error(f"it holds more than the limit of {MAX_BYTES >> 20} MiB")
-                if lines > MAX_LINES:
-                    raise self.error(f"it has more than the limit of {MAX_LINES:,} lines")
-        except _DAMAGE as error:
-            problem = f"the file is cut off or damaged ({error}). Fetch it again"
-            raise self.error(problem, lines + 1) from None
-        return data
+    def _read(self, stream: Any) -> bytes:
+        chunks, size, lines = [], 0, 0
+        while True:
+            try:
+                chunk = stream.read1(2**16)
+            except Exception as error:  # each of xopen's back ends has errors of its own
+                problem = f"the file is cut off or damaged ({printable(str(error))})"
+                raise self.error(f"{problem}. Fetch it again", lines + 1) from None
+            if not chunk:
+                return b"".join(chunks)
+            chunks.append(chunk)
+            size += len(chunk)
+            lines += max(chunk.count(b"\n"), b"\r" in chunk and chunk.count(b"\r"))
+            if size > MAX_BYTES:
+                raise self.error(f"it holds more than the limit of {MAX_BYTES >> 20} MiB")
+            if lines > MAX_LINES:
+                raise self.error(f"it has more than the limit of {MAX_LINES:,} lines")
 
-    def _unpack(self, data: bytearray, member: str | None) -> bytearray | None:
-        if data.startswith(b"\x1f\x8b"):
-            return self._read(gzip.open(io.BytesIO(data)))
-        if re.match(rb"BZh\d1AY&SY", data):
-            return self._read(bz2.open(io.BytesIO(data)))
-        if data.startswith(b"\xfd7zXZ"):
-            return self._read(lzma.open(io.BytesIO(data)))
+    def _unpack(self, data: bytes) -> bytes | None:
+        packed = io.BytesIO(data)
         try:
+            if (stream := xopen(packed, "rb", threads=0)) is not packed:
+                return self._read(stream)
             if data.startswith((b"PK\3\4", b"PK\5\6")):
-                with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                    names = [name for name in archive.namelist() if not name.endswith("/")]
-                    entry = archive.getinfo(self._choose(names, member))
+                with zipfile.ZipFile(packed) as archive:
+                    name = self._choose([n for n in archive.namelist() if not n.endswith("/")])
                     # zipfile unpacks the other methods in one piece, whatever the size.
-                    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    if archive.getinfo(name).compress_type > zipfile.ZIP_DEFLATED:
                         raise self.error("the archive uses an unusual method. Unpack it first")
-                    return self._read(archive.open(entry.filename))
+                    return self._read(archive.open(name))
             if data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:257]:
-                with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as tape:
-                    names = [item.name for item in tape if item.isfile()]
-                    return self._read(tape.extractfile(self._choose(names, member)))
-        except (*_DAMAGE, RuntimeError, UnicodeError) as error:
+                with tarfile.open(fileobj=packed, mode="r:") as tape:
+                    name = self._choose([item.name for item in tape if item.isfile()])
+                    return self._read(tape.extractfile(name))
+        except (*_DAMAGE, ImportError, zipfile.BadZipFile, tarfile.TarError) as error:
             problem = f"the archive is cut off, damaged or locked ({printable(str(error))})"
             raise self.error(f"{problem}. Fetch it again, or unpack it first") from None
         return None
 
-    def _choose(self, names: list[str], member: str | None) -> str:
+    def _choose(self, names: list[str]) -> str:
         if "[Content_Types].xml" in names or "mimetype" in names:
             raise self.error("this is a workbook or a document. Save the sheet as CSV")
-        if member is not None:
+        if (member := self.options.member) is not None:
             found = [name for name in names if member in (name, name.rpartition("/")[2])]
         else:
             found = [name for name in names if not _CLUTTER.search(name)]
@@ -146,37 +141,33 @@ class Source:
             )
         return found[0]
 
-    def _decode(self, data: bytearray, encoding: str | None) -> str:
-        encoding = encoding or _evident_encoding(data)
-        advice = f"Name its encoding with {self.option('encoding')}"
-        try:
-            return data.decode(encoding or "utf-8")
-        except LookupError:
-            raise self.error(f"{quoted(encoding)} is not an encoding. {advice}") from None
-        except UnicodeDecodeError as error:
-            line = data[: error.start].decode(encoding or "utf-8", "replace").count("\n") + 1
-        # A file that is partly UTF-8 is damaged: one label could be spelt in two ways.
-        if encoding is None and data.decode("utf-8", "ignore").isascii() and b"\0" not in data:
-            text = data.decode("cp1252", "replace")
-            if "\ufffd" not in text:
-                self.notify(
-                    f"line {line} is not UTF-8, so the file was read as Windows-1252; "
-                    f"{self.option('encoding')} names another encoding"
-                )
-                return text
-        raise self.error(
-            f"the file is damaged, or is not {encoding or 'UTF-8'} text. {advice}", line
+    def _decode(self, data: bytes) -> str:
+        encoding, advice = (
+            self.options.encoding,
+            f"Name the encoding with {self.option('encoding')}",
         )
-
-
-def _evident_encoding(data: bytearray) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[:2000:2], data[1:2000:2]
-    if odd.count(0) > len(odd) / 4 + 4 * even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 4 + 4 * odd.count(0):
-        return "utf-16-be"
-    declared = re.match(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""", data[:200])
-    return declared[1].decode() if declared else None
+        # chardet misjudges the byte order of UTF-16 that is mostly digits, so it is offered one.
+        unicode = json.detect_encoding(data)
+        declared = [name.decode() for name in _XML_ENCODING.findall(data[:200])]
+        try:
+            encoding = encoding or chardet.detect(
+                data.removesuffix(b"\x1a"),
+                max_bytes=len(data) + 1,
+                include_encodings=[unicode, "cp1252", *declared],
+                no_match_encoding=unicode,
+            ).get("encoding")
+            text = data.decode(encoding or unicode)
+        except UnicodeDecodeError as error:
+            line = data[: error.start].decode(encoding or unicode, "replace").count("\n") + 1
+            problem = f"the file is damaged, or is not {encoding or unicode}"
+            raise self.error(f"{problem}. {advice}", line) from None
+        except (LookupError, ValueError):
+            name = quoted(encoding or declared[0])
+            raise self.error(f"{name} is not an encoding. {advice}") from None
+        if encoding == "Windows-1252" != self.options.encoding and not text.isascii():
+            # In a file that is partly UTF-8, one label could be spelt in two ways.
+            if not data.decode("utf-8", "ignore").isascii():
+                line = data.decode("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
+                raise self.error(f"only a part of the file is UTF-8. {advice}", line)
+            self.notify(f"read as {encoding}; {self.option('encoding')} names another encoding")
+        return text
