@@ -50,7 +50,7 @@ def run_here(part: str) -> None:
 def main(parts: list[str]) -> None:
     if unknown := set(parts) - set(PARTS):
         sys.exit(f"There is no benchmark {min(unknown)!r}. Choose from {', '.join(PARTS)}.")
-    packages = ["numpy", "scipy", "numba", "jax", "cvxpy", "quantecon"]
+    packages = ["numpy", "scipy", "pandas", "networkx", "numba", "jax", "cvxpy", "quantecon"]
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in packages)
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}")
     print(versions, end="\n\n")

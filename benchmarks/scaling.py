@@ -1,14 +1,13 @@
-"""CPU time and peak memory of the exact Σ (d = 10) as the graph grows. Linux and macOS only.
+"""CPU time and peak memory of the exact Σ (d = 10) as the graph grows.
 
     python benchmarks/scaling.py [--nodes 100000 1000000] [--graphs ring grid] [--networkx]
 
 Each graph gets a fresh process. The time includes building the walk, and the memory is the peak of
-the whole process over the three walks, with the graph itself.
+the whole process over the three walks, with the graph itself. Windows does not report it.
 """
 
 import argparse
 import multiprocessing
-import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -61,6 +60,16 @@ def mixture(n: int) -> sparse.csr_array:
 GRAPHS = {make.__name__: make for make in (scale_free, expander, grid, ring, mixture)}
 
 
+def peak_memory() -> str:
+    if sys.platform == "win32":
+        return "-"
+    else:
+        import resource
+
+        unit = 1 if sys.platform == "darwin" else 1024
+        return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9:.2f} GB"
+
+
 def run(name: str, nodes: int, as_networkx: bool) -> str:
     for walk in WALKS:  # compile before timing
         ms.asymptotic_covariance(walk(expander(2000)), np.arange(2000))
@@ -76,10 +85,8 @@ def run(name: str, nodes: int, as_networkx: bool) -> str:
             answers.append(ms.asymptotic_covariance(walk(graph), f))
             seconds.append(time.process_time() - start)
     assert np.trace(answers[2]) < np.trace(answers[0]), "the non-backtracking walk must win"
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
     times = " | ".join(f"{value:.2f} s" for value in seconds)
-    return f"| {name} | {n:,} | {edges:,} | {times} | {peak:.2f} GB |"
+    return f"| {name} | {n:,} | {edges:,} | {times} | {peak_memory()} |"
 
 
 if __name__ == "__main__":

@@ -86,3 +86,19 @@ def test_help_loads_no_numerical_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "rank" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_a_format_is_offered_and_then_read(rank):
+    status, _, errors = rank("paw-matrix.csv")
+    assert status == 2 and "--format 'matrix'" in errors
+    _, output, errors = rank("paw-matrix.csv", "--format", "matrix", "--json")
+    assert (variances(output), errors) == (pytest.approx([1 / 3, 1 / 9, 1]), "")
+
+
+def test_each_file_has_its_own_rows_and_codes(rank, tmp_path):
+    graph, values = tmp_path / "graph", tmp_path / "values"
+    graph.write_text("a b\nb c\nc a\nc d\nd e\n")
+    values.write_text("a,0\nb,0\nc,0\nd,-1e9\nd,1\nd,2\n")
+    options = ["--rows", ":4", "--values-rows", ":5", "--values-missing", "-1e9", "--json"]
+    _, output, _ = rank(graph, "--values", values, *options)
+    assert variances(output) == pytest.approx([35 / 96, 1 / 9, 27 / 32])

@@ -87,3 +87,11 @@ def test_the_report_gives_figures_and_reasons(stream):
 def test_bad_input_exits_with_its_cause(stream, lines, options, cause):
     status, out, err = stream(lines, *options)
     assert (status, out) == (2, "") and cause in err
+
+
+@pytest.mark.parametrize("code", ["-9999", "-1e30", "lost"])
+def test_a_missing_code_and_a_range_of_rows(stream, code):
+    lines = ["x", 1e6, 1e6, *VALUES[:100], code, *VALUES[100:], "the end"]
+    status, out, _ = stream(lines, "--missing", code, "--rows", f"3:{len(VALUES) + 3}", "--json")
+    assert (status, strict(out)["rows"], strict(out)["missing"]) == (0, len(VALUES) + 1, 1)
+    assert strict(out)["mean"] == pytest.approx(VALUES.mean())

@@ -11,16 +11,6 @@ NAN = float("nan")
 pytestmark = pytest.mark.filterwarnings("ignore::markovsgd.Notice")
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def saved(text):
-        path = tmp_path / "table.csv"
-        path.write_bytes(text.encode())
-        return path
-
-    return saved
-
-
 def test_a_spreadsheet_gives_the_numbers_of_the_clean_file():
     with warnings.catch_warnings(action="error"):
         clean = ms.read_table(INPUTS / "series.csv").numbers("temperature")

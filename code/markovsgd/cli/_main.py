@@ -12,6 +12,7 @@ from markovsgd import __version__
 from markovsgd.notices import Notice
 
 from ..wording import printable
+from ._options import join_codes
 
 # Each module has add_parser(subparsers), and imports the library only when its command runs.
 _COMMANDS = ("rank", "stream")
@@ -30,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in [name for name in _COMMANDS if argv[:1] == [name]] or _COMMANDS:
         import_module(f"markovsgd.cli._{name}").add_parser(subparsers)
-    arguments = parser.parse_args(argv)
+    arguments = parser.parse_args(join_codes(argv))
     said: set[str] = set()
 
     def say(kind: str, message: object) -> None:

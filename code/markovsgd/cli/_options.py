@@ -14,7 +14,24 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "comments": {"metavar": "CHARS", "help": "the marks that start a comment line, or 'none'"},
     "encoding": {"metavar": "NAME", "help": "such as cp1251"},
     "member": {"metavar": "NAME", "help": "the file to read from an archive"},
+    "missing": {
+        "action": "append",
+        "metavar": "CODE",
+        "help": "a number or word that marks a missing value; may be repeated",
+    },
+    "rows": {"metavar": "A:B", "help": "the rows of data to read, from 1, such as 401: or :60"},
 }
+
+
+def join_codes(argv: list[str]) -> list[str]:
+    """Join --missing to a code such as -1e30, which argparse would take for an option."""
+    joined: list[str] = []
+    for word in argv:
+        if joined[-1:] in (["--missing"], ["--values-missing"]) and not word.startswith("--"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def add_file_options(parser: argparse.ArgumentParser, title: str, prefix: str = "") -> Any:

@@ -22,7 +22,7 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "graph",
         metavar="GRAPH",
-        help="an edge list, CSV, Matrix Market, GML, GraphML or Pajek file, plain or packed",
+        help="an edge list, CSV or another graph file (see --format), plain or packed",
     )
     parser.add_argument(
         "--values", metavar="TABLE", help="a table of labels and values (default: the degrees)"
@@ -33,6 +33,12 @@ def add_parser(subparsers: Any) -> None:
         "--exhaustive", action="store_true", help="include samplers that may take minutes"
     )
     group = add_file_options(parser, "reading the graph (inferred unless given)")
+    group.add_argument(
+        "--format",
+        metavar="NAME",
+        help="edgelist, mtx, pajek, gml, graphml or gexf; "
+        "or matrix, adjlist or node-link, which are never inferred",
+    )
     group.add_argument(
         "--ends", nargs=2, metavar="COLUMN", help="the edges' columns: names, or numbers from 1"
     )
@@ -60,7 +66,8 @@ def run(arguments: argparse.Namespace) -> None:
     from ..readers.graphs import read_graph
     from ..readers.tables import read_values
 
-    graph = read_graph(arguments.graph, ends=arguments.ends, **file_options(arguments))
+    layout = {"format": arguments.format, "ends": arguments.ends, **file_options(arguments)}
+    graph = read_graph(arguments.graph, **layout)
     values = None if arguments.values is None else read_values(arguments.values, graph, **options)
 
     from ..advice.rank import rank

@@ -6,22 +6,22 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from .registry import Dataset
-
 # Each maker returns the data, what it is, its source and its terms.
 Parts = tuple[Any, str, str, str]
 
 
-def stand_in(name: str) -> Dataset:
+def stand_in(name: str) -> Parts:
     absent, make = _STAND_INS[name]
     try:
         data, title, citation, terms = make()
     except ModuleNotFoundError as error:
+        module = (error.name or "").partition(".")[0]
+        package = {"sklearn": "scikit-learn"}.get(module, module)
         raise ValueError(
-            f"The dataset {name} is absent, and its stand-in needs {error.name}. Install "
-            f"markovsgd[book], or run markovsgd.datasets.download({name!r})."
+            f"The dataset {name} is absent, and its stand-in needs {package}. Install it with "
+            f"`pip install {package}`, or run markovsgd.datasets.download({name!r})."
         ) from error
-    return Dataset(data, f"{title}, standing in for {absent}", True, citation, terms)
+    return data, f"{title}, standing in for {absent}", citation, terms
 
 
 def _les_miserables() -> Parts:

@@ -14,6 +14,7 @@ from platformdirs import user_cache_dir
 from ..wording import html_table
 from ._formats import parse
 from ._resources import data_file
+from ._stand_ins import stand_in
 
 # What a cut-off or foreign file makes the parsers and archive readers raise.
 DAMAGE = (ValueError, LookupError, TypeError, EOFError, OSError, zlib.error, BadZipFile, TarError)
@@ -90,7 +91,7 @@ def verified(name: str, paths: list[Path]) -> Any:
         data, digest = parse(expected["format"], paths)
     except DAMAGE as error:
         raise ValueError(f"it is cut off or damaged ({error})") from error
-    if digest != expected["sha256"]:
+    if digest not in (expected["sha256"], expected.get("sha256_renumbered")):
         raise ValueError(
             f"its content is not the registered one (hash {digest[:12]}, "
             f"expected {expected['sha256'][:12]}), so it is cut off or has changed"
@@ -122,9 +123,8 @@ def load(name: str) -> Dataset:
     """
     expected, paths = entry(name), locate(name)
     if paths is None:
-        from ._stand_ins import stand_in
-
-        return stand_in(name)
+        data, title, citation, terms = stand_in(name)
+        return Dataset(data, title, True, citation, terms)
     try:
         data = verified(name, paths)
     except ValueError as error:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
+from unicodedata import normalize
 
 import networkx as nx
 import numpy as np
@@ -15,7 +16,7 @@ from ..wording import counted, listed, printable, quoted
 from ._header import take_header
 from ._listing import Listing
 from ._nested import MAX_NESTING, TOO_DEEP, walk_xml
-from ._numbers import is_number, weight_of
+from ._numbers import is_number, is_text, weight_of
 from ._options import SPACES
 from ._rows import Row, Rows, choose_rows, split_rows
 from ._table import Table
@@ -40,7 +41,7 @@ def read_matrix(source: Source) -> Listing:
 
     def is_header(row: Row) -> bool:
         count = sum(line > row.line for line, _ in split.rows)
-        return count == len(row.cells) or names_both_sides(row, split)
+        return (count == len(row.cells) and all(row.cells)) or names_both_sides(row, split)
 
     headers = take_header(source, split, known=is_header)
     choose_rows(source, split)
@@ -51,13 +52,18 @@ def read_matrix(source: Source) -> Listing:
     if (labelled := len(table.columns) - n) not in (0, 1):
         size = f"{counted(n, 'row')} and {counted(len(table.columns), 'column')}"
         raise source.error(f"an adjacency matrix is square, apart from labels, and this has {size}")
-    sides = [table._cells(0)] * labelled + [table.columns[labelled:]] * bool(headers)
-    sides = sides or [table.columns]
-    if len(set(sides[0])) < n or set(sides[0]) != set(sides[-1]):
-        strays = listed(sorted(set(sides[0]) ^ set(sides[-1]))) or "a label repeats"
+    worded = [i for i, cells in enumerate(table._sample) if all(map(is_text, cells))]
+    key = [*worded, 0][:labelled]
+    body = [i for i in range(n + labelled) if i not in key]
+    down = table._cells(key[0]) if key else table.columns
+    spelling = {normalize("NFC", label): label for label in down}
+    across = [table.columns[i] for i in body] if headers else down
+    across = [spelling.get(normalize("NFC", label), label) for label in across]
+    if len(spelling) < n or set(down) != set(across):
+        strays = listed(sorted(set(down) ^ set(across))) or "a label repeats"
         raise source.error(f"the rows and the columns must name the same nodes, once ({strays})")
-    values = np.nan_to_num([table._floats(i) for i in range(labelled, labelled + n)]).T
-    frame = pd.DataFrame(values, sides[0], sides[-1])[sides[0]]
+    values = np.nan_to_num([table._floats(i) for i in body]).T
+    frame = pd.DataFrame(values, down, across)[down]
     symmetric = np.array_equal(frame, frame.T)
     graph = nx.from_pandas_adjacency(frame, nx.Graph if symmetric else nx.DiGraph)
     return _listing(source, graph, weighted=not np.isin(values, (0, 1)).all())
@@ -100,6 +106,8 @@ def read_node_link(source: Source) -> Listing:
     steps = (bool(m[1]) - bool(m[2]) for m in _JSON_TOKEN.finditer(source.text))
     if any(depth > MAX_NESTING for depth in accumulate(steps)):
         raise source.error(TOO_DEEP)
+    if "\\u0000" in source.text:
+        raise source.error("a zero byte: the file is damaged")
     data = _call(source, "JSON", lambda: json.loads(source.text))
     key = "links" if isinstance(data, dict) and "links" in data else "edges"
     graph = _call(source, "node-link JSON", lambda: nx.node_link_graph(data, edges=key))

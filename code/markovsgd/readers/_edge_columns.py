@@ -24,16 +24,16 @@ _PAIRS = [
     ),
 ]
 _SUFFIXES = ["", "id", "nid", "node", "nodeid", "vertex", "name", "nodename", "label"]
+_ENDS = [(left + suffix, right + suffix) for left, right in _PAIRS for suffix in _SUFFIXES]
 _NOT_AN_END = re.compile(r"(edge)?(weights?|id|index|key|type|label)|time(stamp)?|date|unnamed0")
 
 
 def known_ends(names: list[str]) -> tuple[int, int] | None:
     place = {plain_name(name): i for i, name in reversed(list(enumerate(names)))}
-    for (left, right), suffix in product(_PAIRS, _SUFFIXES):
-        a, b = place.get(left + suffix), place.get(right + suffix)
+    for left, right in _ENDS:
         # Further along a row, "start" and "end" are times.
-        if a is not None and b is not None and (left + suffix != "start" or a < 2):
-            return a, b
+        if left in place and right in place and (left != "start" or place[left] < 2):
+            return place[left], place[right]
     return None
 
 
@@ -100,7 +100,7 @@ def lists_neighbours(table: Table) -> bool:
     if len(table.columns) < 3 or len(table) < 3 or any(table._names):
         return False
     firsts, thirds = table._cells(0), table._cells(2)
-    if len(set(firsts)) == len(firsts):
+    if len(set(firsts)) == len(firsts) and not set(firsts).isdisjoint(thirds):
         rows = [list(filter(None, row)) for row in zip(*map(table._cells, range(3)), strict=True)]
         nodes = {node for row in rows for node in row[:2]}
         more = all(len(set(row)) == len(row) and nodes.issuperset(row) for row in rows)

@@ -1,12 +1,11 @@
 """Edge lists: SNAP, KONECT, Network Repository, networkx, pandas, Gephi and spreadsheets."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from ..wording import listed, quoted
+from ..wording import listed
 from ._by_networkx import names_both_sides
 from ._edge_columns import PLAIN_PAIRS, WEIGHT, end_columns, is_matrix, known_ends, lists_neighbours
 from ._header import DEPTH, doubt_header, plain_name, take_header
@@ -45,7 +44,7 @@ def read_edge_list(source: Source, ends: Sequence[str | int] | None, *, named: b
             raise _another_format(source, "an adjacency matrix", "matrix")
         if lists_neighbours(table):
             raise _another_format(source, "lists of neighbours", "adjlist")
-    above = [row.cells for row in split.comments[:100] if row.line < table.lines[0]]
+    above = [row.cells for row in split.comments[:100] if row.line < split.rows[0].line]
     remarks = [split.separator.join(cells) for cells in above]
     _check_declarations(source, remarks, table)
     first, second = end_columns(table, ends)
@@ -57,14 +56,14 @@ def read_edge_list(source: Source, ends: Sequence[str | int] | None, *, named: b
             "a bipartite graph numbers each side from 1, so labels start 'left' or 'right'"
         )
         tails, heads = [f"left {a}" for a in tails], [f"right {b}" for b in heads]
-    weights = _weights(table, {first, second}) or list(map(attributes.get, table.lines))
-    nodes = list(dict.fromkeys(chain.from_iterable(zip(tails, heads, strict=True))))
-    listing = Listing(source, nodes, tails, heads, weights)
+    weights = _weights(table, {first, second})
+    if attributes and not weights:
+        weights = list(map(attributes.get, table.lines))
+    listing = Listing(source, [], tails, heads, weights)
     listing.directed = any(re.match(r"(#\s*directed|%\s*asym)\b", s, re.I) for s in remarks)
     listing.directed |= any("Directed" in table._cells(i) for i in table._called(_TYPE))
     if guessing and options.span[0] == 1:
-        _doubt_first_row(listing, table.lines[0])
-    _merge_spellings(listing)
+        _doubt_first_row(listing, split.rows[0].line)
     return listing
 
 
@@ -101,7 +100,10 @@ def _strip_attributes(source: Source) -> dict[int, float | None]:
 
 
 def _take_edge_header(source: Source, split: Rows, ends: Sequence[str | int] | None) -> list[Row]:
-    top = {cell for row in split.rows[:DEPTH] for cell in row.cells}
+    top = {cell for row in split.rows[:DEPTH] for cell in row.cells if cell}
+    heads = [row.cells for row in split.rows[:DEPTH] if split.block and known_ends(row.cells)]
+    if heads and split.in_block({heads[0][i] for i in known_ends(heads[0]) or ()}):
+        split.unfold()  # to tell the header of a joined file from an edge
     near = {tuple(row.cells) for row in split.rows if not top.isdisjoint(row.cells)}
     counts = Counter(chain.from_iterable(map(set, near)))
     labels = {cell for cell in top if counts[cell] > 1}
@@ -127,7 +129,7 @@ def _take_edge_header(source: Source, split: Rows, ends: Sequence[str | int] | N
 def _leave_out_non_edges(source: Source, split: Rows, names: list[str]) -> None:
     """Joined files repeat their header, and a row of units or remarks has neither end."""
     ends = known_ends(names) or (0, 1)
-    if split.in_block({"", *names}, ends[0]):
+    if split.in_block({""}, ends[0]):
         split.unfold()
 
     def is_edge(cells: list[str]) -> bool:
@@ -216,19 +218,3 @@ def _doubt_first_row(listing: Listing, line: int) -> None:
             f"read line {line} ({listed(first)}) as an edge, though neither end appears again; "
             f"if it is a header or title, set {source.option('header')}"
         )
-
-
-def _merge_spellings(listing: Listing) -> None:
-    """Merge the two ways in which Unicode stores an accent. Other look-alikes are only reported."""
-    notify, spelling, looks = listing.source.notify, dict[str, str](), dict[str, str]()
-    names = {n: spelling.setdefault(unicodedata.normalize("NFC", n), n) for n in listing.nodes}
-    if merged := [label for label, name in names.items() if label != name]:
-        notify(f"merged the two ways in which Unicode stores the accents of {listed(merged)}")
-        listing.nodes = list(spelling.values())
-        listing.tails = [names[label] for label in listing.tails]
-        listing.heads = [names[label] for label in listing.heads]
-    for label in listing.nodes:
-        look = unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".0")
-        if (other := looks.setdefault(look.rstrip("."), label)) != label:
-            notify(f"{quoted(other)} and {quoted(label)} look alike, but are two nodes")
-            break

@@ -9,9 +9,9 @@ import unicodedata
 from collections.abc import Callable, Container
 
 from ..wording import quoted
-from ._numbers import is_number, is_text, mostly_numbers
+from ._numbers import is_count, is_number, is_text, mostly_numbers
 from ._options import SPACES
-from ._rows import Row, Rows, usual_width
+from ._rows import TOP, Row, Rows, usual_width
 from .text import Source, on_lines
 
 DEPTH = 30  # how far down a header may stand
@@ -35,11 +35,10 @@ def take_header(
 
     `labels` are cells that are data. Giving `known`, the test of names, makes it an edge list.
     """
-    rows, header, codes = split.rows, source.options.header, source.options.codes
+    rows, options, header = split.rows, source.options, source.options.header
     if header is False or not rows:
         return []
-    seen = rows[: min(source.options.trusted, 1000)]
-    seen = [Row(line, ["NA" if cell in codes else cell for cell in cells]) for line, cells in seen]
+    seen = [Row(line, options.uncoded(cells)) for line, cells in rows[: min(options.trusted, TOP)]]
     width = usual_width(seen)
     place = 0 if header else next((i for i, r in enumerate(seen[:DEPTH]) if known and known(r)), -1)
     if place < 0:
@@ -90,8 +89,10 @@ def _text_above_numbers(
         if is_title(row) or (len(row.cells) != width and not edges):
             return False
         # pandas and R leave the cell above their index empty, and pandas numbers unnamed columns.
-        if top and not first and all(rest) and len(rest) > edges and (counting or 0 in numeric):
-            return edges or counting or not has_number(row)
+        if top and not first and all(rest) and len(rest) > edges:
+            indexed = 0 in numeric and all(map(is_count, filter(None, columns[0])))
+            if counting or (indexed and (edges or not has_number(row))):
+                return True
         if edges:
             return is_words(row) and any(row.cells[i] for i in numeric if i < len(row.cells))
         if has_number(row):
@@ -99,7 +100,7 @@ def _text_above_numbers(
             return top and (indexed or LABEL_NAME.fullmatch(plain_name(first)) is not None)
         if width > 1 and set(row.cells) <= {"", "-"}:  # a row of units, with none to give
             return True
-        return any(is_text(row.cells[i]) for i in numeric) or (not numeric and top)
+        return any(is_text(row.cells[i]) for i in numeric) or (not numeric and row is rows[0])
 
     if edges:
         data = next((i for i, row in enumerate(rows) if not (is_title(row) or is_words(row))), 0)

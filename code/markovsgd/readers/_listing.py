@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
+from unicodedata import normalize
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from ..wording import counted, quoted
+from ..wording import counted, listed, quoted
 from .text import Source
 
 
@@ -40,17 +42,26 @@ class Listing:
                 raise self.source.error(problem, line)
 
     def simple_graph(self) -> nx.Graph:
-        if not self.nodes:
+        if not (self.nodes or self.tails):
             raise self.source.error("the file has no nodes")
-        place = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
-        a, b = (np.fromiter(map(place.get, e), np.int64, len(e)) for e in (self.tails, self.heads))
-        pairs = np.minimum(a, b) * len(place) + np.maximum(a, b)
+        count = len(self.nodes)
+        mentions = np.empty(count + 2 * len(self.tails), dtype=object)
+        mentions[:count], mentions[count::2] = self.nodes, self.tails
+        mentions[count + 1 :: 2] = self.heads
+        places, found = pd.factorize(mentions)
+        if self.nodes:
+            names = self._names()
+        else:
+            names, merged = _merge_spellings(self.source, found.tolist())
+            places = merged[places]
+        a, b = places[count::2], places[count + 1 :: 2]
+        pairs = np.minimum(a, b) * len(names) + np.maximum(a, b)
         _, firsts, pair = np.unique(pairs, return_index=True, return_inverse=True)
         kept = np.sort(firsts[a[firsts] != b[firsts]])
         weighted = self.weights.count(None) < len(self.weights)
         weights = np.array(self.weights, dtype=object)[kept] if weighted else [None] * len(kept)
         attributes = [{} if weight is None else {"weight": weight} for weight in weights]
-        graph = _assemble(self._names(), np.column_stack([a, b])[kept], attributes)
+        graph = _assemble(names, np.column_stack([a, b])[kept], attributes)
 
         notify = self.source.notify
         loops, reverses = int((a == b).sum()), int((a != a[firsts[pair]]).sum())
@@ -75,6 +86,26 @@ class Listing:
             self.source.notify(f"several nodes have the label {label}, so all go by their ids")
             return self.nodes
         return names
+
+
+def _merge_spellings(source: Source, labels: list[str]) -> tuple[list[str], NDArray[np.int64]]:
+    """Merge the two ways in which Unicode stores an accent: the nodes, and each label's place.
+
+    Other look-alikes are only reported.
+    """
+    places, _ = pd.factorize(np.array([normalize("NFC", label) for label in labels], dtype=object))
+    firsts = np.unique(places, return_index=True)[1]
+    names = [labels[i] for i in firsts.tolist()]
+    if len(names) < len(labels):
+        merged = listed(labels[i] for i in np.delete(np.arange(len(labels)), firsts))
+        source.notify(f"merged the two ways in which Unicode stores the accents of {merged}")
+    looks: dict[str, str] = {}
+    for name in names:
+        look = normalize("NFKC", name).casefold().strip().removesuffix(".0").rstrip(".")
+        if (other := looks.setdefault(look, name)) != name:
+            source.notify(f"{quoted(other)} and {quoted(name)} look alike, but are two nodes")
+            break
+    return names, places
 
 
 def _assemble(names: list[str], edges: NDArray[np.int64], attributes: list[dict]) -> nx.Graph:

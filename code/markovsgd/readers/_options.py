@@ -73,3 +73,6 @@ class Options:
         given = self.missing
         codes = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         return {str(code).strip() for code in codes if code is not None}
+
+    def uncoded(self, cells: list[str]) -> list[str]:
+        return ["NA" if cell in self.codes else cell for cell in cells] if self.codes else cells

@@ -118,7 +118,7 @@ class Table:
         columns: dict[int, Floats | list[str]] = {}
         for i in range(len(self.columns)):
             cells = self._cells(i)
-            kinds = set(cells) - self._source.options.codes
+            kinds = set(self._source.options.uncoded(cells))
             worded = any(is_text(cell) or re.fullmatch(r"0\d+", cell) for cell in kinds)
             columns[i] = cells if worded else self._floats(i)
         return pd.DataFrame(columns).set_axis(self.columns, axis=1)
@@ -150,16 +150,16 @@ class Table:
         )
 
     def _numeric(self) -> list[int]:
-        codes = self._source.options.codes
         return [
             i
             for i, sample in enumerate(self._sample)
-            if mostly_numbers(c for c in sample if c not in codes)
+            if mostly_numbers(self._source.options.uncoded(sample))
             or (all(map(is_missing, sample)) and mostly_numbers(self._cells(i)))
         ]
 
     def _floats(self, index: int) -> Floats:
-        split, sample, options = self._split, self._sample[index], self._source.options
+        split, options = self._split, self._source.options
+        sample = options.uncoded(self._sample[index])
         decimal = options.decimal or evident_decimal(sample)
         # With no comma in sight, a point is a decimal mark unless semicolons hint otherwise.
         if decimal is None and split.separator != ";":
@@ -167,7 +167,7 @@ class Table:
             decimal = None if any("," in cell for cell in numbers) else "."
         bulk = split.block.numbers(self._places[index]) if split.block and decimal == "." else None
         if bulk is None:
-            cells = self._cells(index)
+            cells = options.uncoded(self._cells(index))
             decimal = options.decimal or evident_decimal(cells) or self._likely_decimal(cells)
             values = self._convert(index, cells, self.lines, decimal)
         else:
@@ -185,7 +185,7 @@ class Table:
                     return clean
         source, values = self._source, np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
-            if cell in source.options.codes or is_missing(cell):
+            if is_missing(cell):
                 continue
             if fits(cell, decimal) and math.isfinite(value := to_float(cell, decimal)):
                 values[row] = value

@@ -90,7 +90,7 @@ def read_table(
         gaps = [n for n in split.empty if top < n < split.rows[-1].line and n not in filled]
         split.rows, split.empty = sorted(split.rows + [Row(n, [""]) for n in gaps]), []
     choose_rows(source, split)
-    if len(split) > 2 and _ends_with_total(split):
+    if split.rows and len(split) + options.span[0] > 3 and _ends_with_total(split):
         source.notify(f"left out line {split.rows.pop().line}, a summary of the rows above")
     table = Table(source, split, headers)
     _report_interruptions(table)
