@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import random
 import warnings
 from pathlib import Path
 
@@ -156,6 +157,29 @@ def test_the_limit_on_size_holds_in_every_format(saved, monkeypatch, format):
     monkeypatch.setattr("markovsgd.readers.text.MAX_BYTES", 2**21)
     with pytest.raises(ValueError, match="limit of 2 MiB"):
         ms.read_graph(saved(gzip.compress(b"1 2 " * 2**20)), format=format)
+
+
+@pytest.mark.parametrize(
+    ("format", "write"),
+    [
+        ("matrix", adjacency()),
+        ("adjlist", written(nx.write_adjlist)),
+        ("gexf", written(nx.write_gexf)),
+        ("node-link", lambda g: json.dumps(nx.node_link_data(g, edges="links"))),
+    ],
+)
+def test_a_mutated_file_is_read_or_refused_but_never_crashes(saved, paw, format, write):
+    rng, text, refused = random.Random(0), write(paw), 0
+    for _ in range(200):
+        start = rng.randrange(len(text))
+        piece = rng.choice([*'"\n ,#[]{}<>&-1', "", "[]", "null", '"id": [{}], '])
+        path = saved(text[:start] + piece + text[start + rng.choice([0, 1, 3, 20]) :])
+        try:
+            ms.read_graph(path, format=format)
+        except ValueError as error:
+            assert str(error).startswith(path.name)
+            refused += 1
+    assert refused > 0 or format == "adjlist"
 
 
 def test_an_edge_without_a_weight_takes_the_default_of_graphml(saved):

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..wording import counted, listed, printable, quoted
-from ._header import take_header
+from ._header import DEPTH, take_header
 from ._listing import Listing
 from ._nested import MAX_NESTING, TOO_DEEP, walk_xml
 from ._numbers import is_number, is_text, weight_of
@@ -27,6 +27,9 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([\[{])|([\]}])', re.S)
 
 def names_both_sides(row: Row, split: Rows) -> bool:
     """Does `row` hold the labels that start the rows below it, as above an adjacency matrix?"""
+    if len(split) > len(row.cells) + DEPTH:
+        return False
+    split.unfold()
     below = [cells for line, cells in split.rows if line > row.line]
     if not 1 < len(below) <= len(row.cells) <= len(below) + 1:
         return False

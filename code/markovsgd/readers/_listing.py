@@ -1,6 +1,7 @@
 """What a graph file lists, and the simple undirected graph that is made of it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from unicodedata import normalize
@@ -60,8 +61,7 @@ class Listing:
         kept = np.sort(firsts[a[firsts] != b[firsts]])
         weighted = self.weights.count(None) < len(self.weights)
         weights = np.array(self.weights, dtype=object)[kept] if weighted else [None] * len(kept)
-        attributes = [{} if weight is None else {"weight": weight} for weight in weights]
-        graph = _assemble(names, np.column_stack([a, b])[kept], attributes)
+        graph = _assemble(names, np.column_stack([a, b])[kept], weights)
 
         notify = self.source.notify
         loops, reverses = int((a == b).sum()), int((a != a[firsts[pair]]).sum())
@@ -108,12 +108,17 @@ def _merge_spellings(source: Source, labels: list[str]) -> tuple[list[str], NDAr
     return names, places
 
 
-def _assemble(names: list[str], edges: NDArray[np.int64], attributes: list[dict]) -> nx.Graph:
+def _assemble(
+    names: list[str], edges: NDArray[np.int64], weights: Iterable[float | None]
+) -> nx.Graph:
     """What add_edges_from would build. Going node by node stays in the cache, and is faster."""
     graph = nx.empty_graph(names)
+    attributes = np.fromiter(
+        ({} if w is None else {"weight": w} for w in weights), object, len(edges)
+    )
     order = np.argsort(edges.ravel(), kind="stable")
     others = np.array(names, dtype=object)[edges[:, ::-1].ravel()[order]]
-    links = zip(others, np.array(attributes, dtype=object)[order // 2], strict=True)
+    links = zip(others, attributes[order // 2], strict=True)
     degrees = np.bincount(edges.ravel(), minlength=len(names)).tolist()
     for (_, neighbours), degree in zip(graph.adjacency(), degrees, strict=True):
         neighbours.update(islice(links, degree))
