@@ -204,7 +204,7 @@ def _comments_among(source: Source, split: Rows) -> list[Row]:
     numeric = [i for i in range(width) if body and all(is_number(cells[i]) for cells in body)]
     alike = [row for row in marked if len(row.cells) == width > 1 and any(row.cells[1:])]
     labels = {cell for row in plain + alike for cell in row.cells[1:]} if alike else set()
-    kept, skipped, doubtful = set(), [], []
+    kept, skipped, doubtful = set(), list[int](), list[int]()
     for line, (first, *others) in alike:
         prose = re.match(r"[#%]+(\s|$)", first) is not None
         above = not plain or line < plain[0].line

@@ -85,7 +85,8 @@ class Source:
         return self.text.removesuffix("\n").split("\n")
 
     def _read(self, stream: Any) -> bytes:
-        chunks, size, lines = [], 0, 0
+        chunks: list[bytes] = []
+        size = lines = 0
         while True:
             try:
                 chunk = stream.read1(2**16)
