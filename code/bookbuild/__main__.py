@@ -100,7 +100,8 @@ def _data(book: Book, options: argparse.Namespace) -> list[str]:
     from markovsgd import datasets
 
     try:
-        print(f"The datasets are in {datasets.download(*options.names)}")
+        limit = {} if options.seconds is None else {"seconds": options.seconds}
+        print(f"The datasets are in {datasets.download(*options.names, **limit)}")
     except ValueError as error:
         return [str(error)]
     return []
@@ -234,7 +235,9 @@ def _parser() -> argparse.ArgumentParser:
         shown.add_argument(flag, action="store_true", help=text)
     command(_lint, "Check the chapters' code and tags.").add_argument("names", nargs="*")
     command(_format, "Format the chapters' code.").add_argument("names", nargs="*")
-    command(_data, "Download the papers' datasets.").add_argument("names", nargs="*")
+    data = command(_data, "Download the papers' datasets.")
+    data.add_argument("names", nargs="*")
+    data.add_argument("--seconds", type=float, help="give up on a dataset after this long")
     return parser
 
 

@@ -103,8 +103,7 @@ def _check_picture(path: Path, inputs: list[str | None]) -> None:
 def _plot(ranking: Any, name: str, path: str) -> None:
     import warnings
 
-    from ..report._plots import axes
-    from ..report._ranking import draw_ranking
+    from ..report import axes, draw_ranking
     from ..wording import printable
 
     ax = axes(height=1.4 + 0.3 * len(ranking.samplers))

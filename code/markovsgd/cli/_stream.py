@@ -63,7 +63,7 @@ def _as_json(advice: Any) -> str:
 
 
 def _as_text(advice: Any) -> str:
-    from ..estimation.display import effective_size, in_context
+    from ..wording import effective_size, in_context
 
     estimate = advice.estimate
     mean, interval = in_context(estimate.mean, *estimate.interval)
