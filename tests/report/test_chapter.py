@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from bookbuild.markup import html_of, rich_html
 from bookbuild.running.recorder import Recorder
-from markovsgd import report
+from markovsgd import PowerStep, report
 from markovsgd.report import Control
 from markovsgd.report.notebook import Screen
 from markovsgd.report.outputs import outputs_of
@@ -80,6 +80,9 @@ def test_a_verdict_needs_the_checks_that_support_it(claim_id, checks, options, m
         (9.996, "10.0", "10.0"),
         (np.float64(1200), "1,200", "1{,}200"),
         (1.234e-7, "1.23 × 10⁻⁷", r"1.23 \times 10^{-7}"),
+        (PowerStep(2, 0.9, offset=5000), "2/(t + 5,000)^0.9", "2/(t + 5{,}000)^{0.9}"),
+        (PowerStep(1, 1), "1/t", "1/t"),
+        (PowerStep(0.1, 0), "0.1", "0.1"),
         ("25%", "25%", r"25\%"),
     ],
 )

@@ -20,7 +20,7 @@ def overwrites(x):
 @pytest.mark.parametrize(
     ("function", "state", "words"),
     [
-        (lambda x: ..., "not solved yet", "([1, 2, 6]) gave ..."),
+        (lambda x: ..., "not solved yet", "([1, 2, 6]) gave the starter’s “...”"),
         (lambda x: None, "not solved yet", "gave nothing"),
         (lambda x: x.sum() / 3, "solved", "It is the mean: yes."),
         (lambda x: x.sum(), "not right yet", "It is the mean: no. <lambda>([1, 2, 6]) gave 9."),

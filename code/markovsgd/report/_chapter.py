@@ -14,7 +14,7 @@ from ._style import SETTINGS
 from .claims import CheckFailed, Record
 from .figures import figures_of, pictures_of, share_limits
 from .notebook import Notebook, Screen
-from .text import anchor, fill, spell
+from .text import PLACEHOLDER, anchor, fill, spell
 
 
 class Chapter:
@@ -51,7 +51,8 @@ class Chapter:
     def quote(self, **values: Any) -> None:
         """Define the placeholder ``{{name}}`` of each value, for the prose and for captions.
 
-        A float gets three significant digits. Pass a string for any other format.
+        A float gets three significant digits. A `PowerStep` becomes its formula. Pass a string for
+        any other format.
         """
         for name, value in values.items():
             undefined = isinstance(value, float) and np.isnan(value)
@@ -221,8 +222,9 @@ class Chapter:
     def _describe(self, caption: str, alt: str) -> tuple[str, str]:
         if not caption.strip() or not alt.strip():
             raise ValueError("a figure needs a caption, and alt text that states its finding")
+        stale = self._screen.changed and not PLACEHOLDER.search(alt)
         finding = self._fill(alt).replace(r"\$", "$")
-        return self._fill(caption), "In the published setting: " * self._screen.changed + finding
+        return self._fill(caption), "In the published setting: " * stale + finding
 
     def _slip(self, record: Record, texts: dict[str, str]) -> None:
         claims.require(record["paper"], ["A", "B"], "paper")

@@ -89,7 +89,9 @@ def curve(
         y = np.asarray(simulated, dtype=float)
         if stderr is not None:
             spread = 2 * np.asarray(stderr, dtype=float)
-            ax.fill_between(x, y - spread, y + spread, color=look["color"], alpha=0.2, linewidth=0)
+            with np.errstate(invalid="ignore"):  # A run that diverged has no band.
+                low, high = y - spread, y + spread
+            ax.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
         every = math.ceil(len(x) / MOST_MARKERS)
         ax.plot(x, y, linewidth=0.8 if exact is None else 0, markevery=every, alpha=0.85, **look)
         look["label"] = None

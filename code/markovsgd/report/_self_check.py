@@ -54,7 +54,7 @@ class SelfCheck:
             self.that(False, "It runs")
             raise _Stop from None
         if result is ... or result is None:
-            self._unsolved = f"{call} gave {'...' if result else 'nothing'}"
+            self._unsolved = f"{call} gave {'the starter’s “...”' if result else 'nothing'}"
             raise _Stop
         self._calls.append(f"{call} gave {_brief(result)}")
         return result

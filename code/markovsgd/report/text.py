@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from ..problems.steps import PowerStep
+
 PLACEHOLDER = re.compile(r"\{\{([A-Za-z_]\w*)\}\}")
 MATHS = re.compile(r"(?<!\\)(\$\$.+?\$\$|\$(?:\\.|[^$\\])+\$)", re.DOTALL)
 CODE = re.compile(r"(^```[a-z]+\n.*?^```|(?<!`)`[^`\n]+`)", re.MULTILINE | re.DOTALL)
@@ -37,6 +39,8 @@ def literal(text: object) -> str:
 
 def spell(value: Any, digits: int = 3) -> dict[str, str]:
     """A value as it is written in text and in LaTeX."""
+    if isinstance(value, PowerStep):
+        return _spell_step(value)
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool | np.bool_):
@@ -64,6 +68,16 @@ def spell(value: Any, digits: int = 3) -> dict[str, str]:
         if math.isclose(float(plain.replace(",", "")), value, rel_tol=1e-9):
             plain = _trimmed(plain)
     return {"text": plain.replace("-", "−"), "tex": plain.replace(",", "{,}")}
+
+
+def _spell_step(step: PowerStep) -> dict[str, str]:
+    time = f"(t + {step.offset:,g})" if step.offset else "t"
+    tex = (
+        f"{step.c:g}/{time}^{{{step.alpha:g}}}".removesuffix("^{1}")
+        if step.alpha
+        else f"{step.c:g}"
+    )
+    return {"text": re.sub("[{}]", "", tex), "tex": tex.replace(",", "{,}")}
 
 
 def _trimmed(decimal: str) -> str:
