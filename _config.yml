@@ -49,6 +49,7 @@ sphinx:
     napoleon_use_param: false  # so that "batch, period" keeps its one description
     napoleon_use_rtype: false
     napoleon_custom_sections: [[Attributes, returns_style]]
+    python_use_unqualified_type_names: true
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     nb_merge_streams: true

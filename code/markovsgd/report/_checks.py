@@ -91,7 +91,8 @@ def findings(evidence: dict[str, Any]) -> str:
         return f"{result} It has no control."
     name = "Printed version" if control["printed"] else "Control"
     rival = f"{name}, {control['check']}: {control['outcome']} ({literal(control['summary'])})."
-    return f"{result} {rival}"
+    undecided = evidence["outcome"] == "passed" and control["outcome"] != "rejected"
+    return f"{result} {rival}" + " So the check decides nothing." * undecided
 
 
 def close(

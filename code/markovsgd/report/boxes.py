@@ -83,7 +83,7 @@ def _tally(checks: Sequence[Record]) -> str:
 
 def _doubt(checks: Sequence[Record]) -> str:
     if any(check["outcome"] != "passed" for check in checks):
-        return "In this run a check failed: what was computed is not what the claim says."
+        return "In this run a check failed. The list says which, and what was computed."
     return "This run cannot decide: a check passed, but so did the rival that it should reject."
 
 
