@@ -72,6 +72,7 @@ def as_a_reader(tmp_path_factory):
         client = NotebookClient(
             notebook,
             startup_timeout=300,
+            coalesce_streams=True,
             kernel_manager_class=execute.PortlessKernel,
             resources={"metadata": {"path": folder or scratch}},
         )

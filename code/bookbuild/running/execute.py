@@ -96,6 +96,7 @@ class Run:
                     parameters=self.parameters,
                     cwd=self.folder or folder,
                     progress_bar=False,
+                    coalesce_streams=True,  # A busy kernel may send one line in pieces.
                     start_timeout=300,
                     kernel_manager_class=PortlessKernel,
                     extra_arguments=["--log-level=CRITICAL", "--HistoryManager.enabled=False"],

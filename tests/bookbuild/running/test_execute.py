@@ -40,6 +40,11 @@ def test_a_kernel_needs_no_port_that_another_could_take(make_book, chapter):
     assert outputs == ["ipc\n"]
 
 
+def test_a_line_that_arrives_in_pieces_is_one_output(make_book, chapter):
+    page = make_book({"one": chapter("print(1, end='', flush=True)\nprint(2)")}).page("one")
+    assert [output.text for output in Run(page).execute().cells[2].outputs] == ["12\n"]
+
+
 def test_the_recorded_checks_fail_a_run_unless_a_reader_changed_it(make_book, chapter):
     claim = (
         "from markovsgd import report\nchapter = report.Chapter()\n"
