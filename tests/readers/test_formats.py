@@ -82,7 +82,6 @@ def test_a_matrix_is_refused_until_it_is_named(paw):
     [
         ("0 1 0\n1 0 1\n0 1 0\n", {"format": "matrix"}, "1-2 2-3"),
         ("Links,,\nname,a,b\na,0,1\nb,1,0\n", {"format": "matrix"}, "a-b"),
-        ("b,e\u0301,name\n1,0,é\n0,1,b\n", {"format": "matrix"}, "b-é"),
         ("a,0,1\nb,1,0\n", {"format": "matrix"}, "a-b"),
         ("My graph\n\n,a,b,c\na,,1,\nb,,,1\nc,,,\n", {"format": "matrix"}, "a-b b-c"),
         ("-1 2 -1\n2 -1 3\n-1 3 -1\n", {"format": "matrix", "missing": -1}, "1-2 2-3"),
@@ -126,6 +125,7 @@ def test_forms_that_are_read(saved, text, options, found):
         ("a b\n", {"format": "adjlist", "rows": "1:"}, "--rows.* does not apply"),
         ("0 1 0 1\n1 0 1 1\n", {"format": "matrix"}, "square"),
         (",a,b\na,0,1\nc,1,0\n", {"format": "matrix"}, "same nodes.*'b', 'c'"),
+        ("b,a,name\n1,0,a\n0,1,b\n", {"format": "matrix"}, "same nodes"),
         (",a,b\na,0,x\nb,1,0\n", {"format": "matrix"}, "line 2: 'x'"),
         ("a,b,c\nb,c\n", {"format": "adjlist"}, "--separator"),
         ("a: b c\nb: c\n", {"format": "adjlist"}, "'a:'"),
@@ -213,6 +213,13 @@ def test_xml_is_read_in_the_encoding_that_it_declares(saved, encoding):
     assert list(ms.read_graph(saved(f"{text}</graph></graphml>".encode(encoding)))) == ["Győr"]
 
 
-def test_a_file_that_is_partly_utf_8_is_refused(saved):
-    with pytest.raises(ValueError, match=r"line 2: .*--encoding"):
-        ms.read_graph(saved("é b\n".encode() + "c é\nd e\ne f\n".encode("cp1252")))
+def test_xml_may_declare_an_encoding_of_several_bytes(saved):
+    text = '<?xml version="1.0" encoding="Shift_JIS"?><graphml><graph><node id="東京"/>'
+    assert list(ms.read_graph(saved(f"{text}</graph></graphml>".encode("shift_jis")))) == ["東京"]
+
+
+def test_xml_is_the_same_wherever_its_chunks_end(saved, monkeypatch, paw):
+    monkeypatch.setattr("markovsgd.readers._nested._CHUNK", 3)
+    graph = paw.copy()
+    nx.set_edge_attributes(graph, 12.625, "weight")
+    assert nx.utils.graphs_equal(ms.read_graph(saved(written(nx.write_graphml_xml)(graph))), graph)

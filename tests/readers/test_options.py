@@ -70,14 +70,12 @@ def test_comments_among_the_rows_lead_to_the_range():
     assert series.mean() == pytest.approx(0.0606, abs=5e-5)
 
 
-def test_a_repeated_header_leads_to_either_part():
+def test_a_repeated_header_is_named():
     path = INPUTS / "repeated-header.csv"
-    with pytest.raises(ValueError, match=r"line 402: the header repeats.*':400' or '402:'"):
+    with pytest.raises(ValueError, match=r"line 402: the header repeats.*--rows"):
         ms.read_table(path).numbers(2)
-    assert [len(ms.read_table(path, rows=rows).numbers(2)) for rows in (":400", "402:")] == [
-        400,
-        200,
-    ]
+    assert len(ms.read_table(path, rows=":400").numbers(2)) == 400
+    assert len(ms.read_table(path, rows="402:").numbers(2)) == 200
 
 
 def test_another_comment_mark_is_offered():

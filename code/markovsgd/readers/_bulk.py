@@ -39,9 +39,10 @@ class Block:
             frame = frame[(cells == "") | (cells != cells)]
         return frame.empty
 
-    def column(self, index: int) -> list[str]:
-        cells = self._cells[index].tolist()
-        return cells if self.separator == SPACES else list(map(str.strip, cells))
+    @cached_property
+    def columns(self) -> list[list[str]]:
+        columns = [column.tolist() for _, column in self._cells.items()]
+        return columns if self.separator == SPACES else [list(map(str.strip, c)) for c in columns]
 
     def numbers(self, index: int) -> NDArray[np.float64] | None:
         """A column that holds only gaps and finite numbers with a decimal point."""
@@ -49,12 +50,6 @@ class Block:
         if column.dtype.kind not in "iuf" or np.isinf(column).any():
             return None
         return column.to_numpy(float)
-
-    def among(self, cells: set[str], index: int | None = None) -> set[str]:
-        """Those of `cells` that occur in one column, or in any."""
-        cells = {cell for cell in cells if cell in self.text}
-        columns = [i for i in range(self.width) if cells and index in (i, None)]
-        return {cell for i in columns for cell in cells.intersection(self.column(i))}
 
     def _is_plainly_quoted(self) -> bool:
         if self.separator == SPACES:

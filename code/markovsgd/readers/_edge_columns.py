@@ -83,34 +83,3 @@ def _leads_the_ends(first: list[str], b: set[str], c: set[str]) -> bool:
         return False
     numbered = any(first == [str(i + start) for i in range(len(first))] for start in (0, 1))
     return numbered or 4 * len(b.intersection(first)) < shared
-
-
-def is_matrix(table: Table) -> bool:
-    """Is it a square of numbers, with only 0 and 1 or with zeros on its diagonal?"""
-    n, width = len(table), len(table.columns)
-    body = [table._cells(i) for i in range(width - n, width)] if 2 < n <= width <= n + 1 else []
-    cells = {cell for column in body for cell in column}
-    hollow = {column[i] for i, column in enumerate(body)} <= {"0", "0.0"}
-    binary = not any(cell.strip("01.e+") for cell in cells)
-    return bool(body) and all(map(is_number, cells)) and (hollow or binary)
-
-
-def lists_neighbours(table: Table) -> bool:
-    """Do the columns after the second hold more nodes, each row listing the neighbours of one?"""
-    if len(table.columns) < 3 or len(table) < 3 or any(table._names):
-        return False
-    firsts, thirds = table._cells(0), table._cells(2)
-    if len(set(firsts)) == len(firsts) and not set(firsts).isdisjoint(thirds):
-        rows = [list(filter(None, row)) for row in zip(*map(table._cells, range(3)), strict=True)]
-        nodes = {node for row in rows for node in row[:2]}
-        more = all(len(set(row)) == len(row) and nodes.issuperset(row) for row in rows)
-        # Whole numbers in every row may as well be weights.
-        if more and not all(map(is_number, thirds)):
-            return True
-    # Where the rows go by their number, after a line of sizes, each link is listed from both ends.
-    if table._sample[0][0] != str(len(table) - 1) and len(set(firsts)) < len(firsts):
-        return False
-    lists = list(zip(*map(table._cells, range(len(table.columns))), strict=True))
-    by_place = {(str(i), node) for i, row in enumerate(lists[1:], 1) for node in row if node}
-    by_first = {(row[0], node) for row in lists for node in row[1:] if node}
-    return any(all(a != b and (b, a) in links for a, b in links) for links in (by_place, by_first))

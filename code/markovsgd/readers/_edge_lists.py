@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from ..wording import listed
-from ._by_networkx import names_both_sides
-from ._edge_columns import PLAIN_PAIRS, WEIGHT, end_columns, is_matrix, known_ends, lists_neighbours
+from ._adjacency import is_matrix, lists_neighbours
+from ._edge_columns import PLAIN_PAIRS, WEIGHT, end_columns, known_ends
 from ._header import DEPTH, doubt_header, plain_name, take_header
 from ._listing import Listing
 from ._numbers import is_count, is_number, is_text, weight_of
@@ -26,24 +26,17 @@ def read_edge_list(source: Source, ends: Sequence[str | int] | None, *, named: b
     options = source.options
     attributes = _strip_attributes(source) if "{" in source.text else {}
     split = split_rows(source, pairs=True)
-    suspect = not named and ends is None
-    if suspect and any(names_both_sides(row, split) for row in split.rows[:DEPTH] if row.cells[3:]):
-        raise _another_format(source, "an adjacency matrix", "matrix")
     headers = _take_edge_header(source, split, ends)
     guessing = options.header is None and not headers
     if guessing and _is_size_line(split):
-        source.notify(
-            f"took line {split.rows.pop(0).line} for the size of the graph, not for an edge"
-        )
+        line = split.rows.pop(0).line
+        source.notify(f"took line {line} for the size of the graph, not for an edge")
     choose_rows(source, split)
     if split.separator == SPACES:
         _fill_absent_weights(source, split)
     table = Table(source, split, headers)
-    if suspect and not known_ends(table.columns):
-        if is_matrix(table):
-            raise _another_format(source, "an adjacency matrix", "matrix")
-        if lists_neighbours(table):
-            raise _another_format(source, "lists of neighbours", "adjlist")
+    if not named and ends is None and not known_ends(table.columns):
+        _refuse_other_formats(table)
     above = [row.cells for row in split.comments[:100] if row.line < split.rows[0].line]
     remarks = [split.separator.join(cells) for cells in above]
     _check_declarations(source, remarks, table)
@@ -52,14 +45,12 @@ def read_edge_list(source: Source, ends: Sequence[str | int] | None, *, named: b
     if gaps := [cells.index("") for cells in (tails, heads) if "" in cells]:
         raise source.error("an edge needs two ends, and this row lacks one", table.lines[min(gaps)])
     if any(re.match(r"%\s*bip\b", remark) for remark in remarks):
-        source.notify(
-            "a bipartite graph numbers each side from 1, so labels start 'left' or 'right'"
-        )
+        source.notify("a bipartite graph numbers each side, so labels start 'left' or 'right'")
         tails, heads = [f"left {a}" for a in tails], [f"right {b}" for b in heads]
     weights = _weights(table, {first, second})
     if attributes and not weights:
         weights = list(map(attributes.get, table.lines))
-    listing = Listing(source, [], tails, heads, weights)
+    listing = Listing(source, {}, tails, heads, weights)
     listing.directed = any(re.match(r"(#\s*directed|%\s*asym)\b", s, re.I) for s in remarks)
     listing.directed |= any("Directed" in table._cells(i) for i in table._called(_TYPE))
     if guessing and options.span[0] == 1:
@@ -67,12 +58,18 @@ def read_edge_list(source: Source, ends: Sequence[str | int] | None, *, named: b
     return listing
 
 
-def _another_format(source: Source, looks: str, name: str) -> ValueError:
-    offer = source.options.offer
-    when = "each line starts with its own node" if name == "adjlist" else "it is one"
-    return source.error(
-        f"this looks like {looks}. If {when}, set {offer('format', name)}; for an edge list, set "
-        f"{offer('format', 'edgelist')} or name its columns with {source.option('ends')}"
+def _refuse_other_formats(table: Table) -> None:
+    source, offer = table._source, table._source.options.offer
+    if is_matrix(table):
+        looks = f"an adjacency matrix. If it is one, set {offer('format', 'matrix')}"
+    elif lists_neighbours(table):
+        looks = "lists of neighbours. If each line starts with its own node, set "
+        looks += offer("format", "adjlist")
+    else:
+        return
+    raise source.error(
+        f"this looks like {looks}; for an edge list, set {offer('format', 'edgelist')} or name "
+        f"its columns with {source.option('ends')}"
     )
 
 
@@ -100,14 +97,7 @@ def _strip_attributes(source: Source) -> dict[int, float | None]:
 
 
 def _take_edge_header(source: Source, split: Rows, ends: Sequence[str | int] | None) -> list[Row]:
-    top = {cell for row in split.rows[:DEPTH] for cell in row.cells if cell}
-    heads = [row.cells for row in split.rows[:DEPTH] if split.block and known_ends(row.cells)]
-    if heads and split.in_block({heads[0][i] for i in known_ends(heads[0]) or ()}):
-        split.unfold()  # to tell the header of a joined file from an edge
-    near = {tuple(row.cells) for row in split.rows if not top.isdisjoint(row.cells)}
-    counts = Counter(chain.from_iterable(map(set, near)))
-    labels = {cell for cell in top if counts[cell] > 1}
-    labels |= split.in_block(set(filter(is_text, top - labels)))
+    labels = _recurring_cells(split)
     asked = {plain_name(end) for end in ends or () if isinstance(end, str) and not is_count(end)}
 
     def is_known(row: Row) -> bool:
@@ -126,19 +116,30 @@ def _take_edge_header(source: Source, split: Rows, ends: Sequence[str | int] | N
     return headers
 
 
+def _recurring_cells(split: Rows) -> set[str]:
+    """The cells near the top that occur in two different rows, and so are labels."""
+    heads = [row.cells for row in split.rows[:DEPTH] if split.block and known_ends(row.cells)]
+    if split.in_block({cell for cells in heads for cell in cells if cell}):
+        split.unfold()  # to tell the header of a joined file from an edge
+    top = {cell for row in split.rows[:DEPTH] for cell in row.cells if cell}
+    near = {tuple(row.cells) for row in split.rows if not top.isdisjoint(row.cells)}
+    counts = Counter(chain.from_iterable(map(set, near)))
+    labels = {cell for cell in top if counts[cell] > 1}
+    return labels | split.in_block(set(filter(is_text, top - labels)))
+
+
 def _leave_out_non_edges(source: Source, split: Rows, names: list[str]) -> None:
     """Joined files repeat their header, and a row of units or remarks has neither end."""
     ends = known_ends(names) or (0, 1)
-    if split.in_block({""}, ends[0]):
+    if "" in split.column(ends[0]):
         split.unfold()
 
-    def is_edge(cells: list[str]) -> bool:
-        endless = not any(cell for i in ends for cell in cells[i : i + 1])
-        return cells != names and (not endless or any(map(is_number, cells)))
+    def is_edge(row: Row) -> bool:
+        return row.cells != names and (any(map(row.cell, ends)) or any(map(is_number, row.cells)))
 
-    if others := [row.line for row in split.rows if not is_edge(row.cells)]:
+    if others := [row.line for row in split.rows if not is_edge(row)]:
         source.notify(f"left out {on_lines(others)}: the header again, or a row with neither end")
-        split.rows = [row for row in split.rows if is_edge(row.cells)]
+        split.rows = list(filter(is_edge, split.rows))
 
 
 def _is_size_line(split: Rows) -> bool:
@@ -146,8 +147,7 @@ def _is_size_line(split: Rows) -> bool:
     size = split.rows[0].cells if len(split) > 1 else []
     if len(size) != 3 or size[1:] != [size[0], str(len(split) - 1)]:
         return False
-    split.unfold()
-    ids = [cell for row in split.rows for cell in row.cells[:2]]
+    ids = list(filter(None, split.column(0) + split.column(1)))
     return all(map(is_count, ids)) and max(map(int, ids)) == int(size[0])
 
 

@@ -7,6 +7,7 @@ unmixed, and a row with a label that occurs again is data.
 import re
 import unicodedata
 from collections.abc import Callable, Container
+from itertools import takewhile
 
 from ..wording import quoted
 from ._numbers import is_count, is_number, is_text, mostly_numbers
@@ -43,7 +44,10 @@ def take_header(
     place = 0 if header else next((i for i, r in enumerate(seen[:DEPTH]) if known and known(r)), -1)
     if place < 0:
         seen[0] = _with_row_names(source, seen[0], width)
-        start, end = _text_above_numbers(source, seen, split.separator, labels, known is not None)
+        top = _Top(seen, split.separator, labels, edges=known is not None)
+        start, end = top.names()
+        if top.is_doubtful(start, end):
+            doubt_header(source, rows[start:end])
     else:
         start, end = place, place + 1
     if start:
@@ -63,82 +67,120 @@ def doubt_header(source: Source, rows: list[Row]) -> None:
     source.notify(f"took {lines} for the header; {source.option('header')} settles it")
 
 
-def _text_above_numbers(
-    source: Source, rows: list[Row], separator: str, labels: Container[str], edges: bool
-) -> tuple[int, int]:
-    """Where the rows of names start and end. If there are none, both are the first of the data."""
-    width = usual_width(rows)
+class _Top:
+    """The first rows of a file, among which text above numbers is looked for."""
 
-    def has_number(row: Row) -> bool:
-        return any(is_number(row.cells[i]) for i in numeric if i < len(row.cells))
-
-    def is_title(row: Row) -> bool:
-        filled = [cell for cell in row.cells if cell] or [""]
-        lone = width > 1 and len(filled) == 1 and (edges or row.cells[0] != "")
-        misfit = len(row.cells) != width and (separator == SPACES if edges else not has_number(row))
-        nodes = edges * sum(cell in labels for cell in filled)
-        return (lone or misfit) and is_text(filled[0]) and 3 * nodes < len(filled)
-
-    def is_words(row: Row) -> bool:
-        return all(is_text(cell) and cell not in labels for cell in row.cells if cell)
-
-    def has_names(row: Row) -> bool:
-        first, *rest = row.cells
-        top = row is rows[top_row] and first not in labels
-        counting = rest == [str(i) for i in range(width - 1)]
-        if is_title(row) or (len(row.cells) != width and not edges):
-            return False
-        # pandas and R leave the cell above their index empty, and pandas numbers unnamed columns.
-        if top and not first and all(rest) and len(rest) > edges:
-            indexed = 0 in numeric and all(map(is_count, filter(None, columns[0])))
-            if counting or (indexed and (edges or not has_number(row))):
-                return True
+    def __init__(
+        self, rows: list[Row], separator: str, labels: Container[str], edges: bool
+    ) -> None:
+        self.rows, self.separator, self.labels, self.edges = rows, separator, labels, edges
+        self.width, data = usual_width(rows), len(rows) // 2
         if edges:
-            return is_words(row) and any(row.cells[i] for i in numeric if i < len(row.cells))
-        if has_number(row):
-            indexed = counting and 0 in numeric and is_text(first)
-            return top and (indexed or LABEL_NAME.fullmatch(plain_name(first)) is not None)
-        if width > 1 and set(row.cells) <= {"", "-"}:  # a row of units, with none to give
-            return True
-        return any(is_text(row.cells[i]) for i in numeric) or (not numeric and row is rows[0])
+            above = (self._is_title(row) or self._is_words(row) for row in rows)
+            data = next((i for i, is_above in enumerate(above) if not is_above), 0)
+        body = [row.cells for row in rows[data:] if len(row.cells) == self.width][:200]
+        self.columns = list(zip(*body, strict=True))
+        self.numeric = [i for i, cells in enumerate(self.columns) if mostly_numbers(cells)]
+        if edges:
+            self.numeric = [i for i in self.numeric if not any(map(is_text, self.columns[i]))]
+        self.first = next((i for i, row in enumerate(rows) if not self._is_title(row)), 0)
 
-    if edges:
-        data = next((i for i, row in enumerate(rows) if not (is_title(row) or is_words(row))), 0)
-    body = [
-        row.cells for row in rows[data if edges else len(rows) // 2 :] if len(row.cells) == width
-    ]
-    columns = [[cells[i] for cells in body[:200]] for i in range(width)]
-    numeric = [
-        i
-        for i, c in enumerate(columns)
-        if mostly_numbers(c) and not (edges and any(map(is_text, c)))
-    ]
-    start = top_row = next((i for i, row in enumerate(rows) if not is_title(row)), 0)
-    # Details of an export, such as "Station;12", can look like data. An empty line ends them.
-    for i in range(start + 1, min(len(rows) - 1, DEPTH)):
-        above, first = rows[i - 1], rows[i].cells[0]
-        if is_number(above.cells[0]):
-            break
-        evident = LABEL_NAME.fullmatch(plain_name(first)) or (len(numeric) > 1 and is_text(first))
-        apart = rows[i].line > above.line + 1 or not any(above.cells)
-        apart |= edges or (bool(evident) and has_number(above))
-        wordy = edges or (2 * i <= len(rows) + 2 and not re.search(r"\b\d", "".join(rows[i].cells)))
-        if apart and wordy and has_names(rows[i]):
-            start = i
-            if not edges:
-                break
-    end = start + has_names(rows[start])
-    while start < end < min(len(rows) - 1, start + 4) and not edges and has_names(rows[end]):
-        if any(_VALUE.search(rows[end].cells[i]) for i in numeric):
-            break
-        end += 1
-    if end == start > 0 and separator != SPACES and all(rows[start - 1].cells[:2]):
+    def names(self) -> tuple[int, int]:
+        """Where the rows of names start and end. With none, both are the first of the data."""
+        rows, start = self.rows, self._after_details()
+        if self._has_names(rows[start]):
+            units = [] if self.edges else rows[start + 1 : -1][:3]
+            return start, start + 1 + len(list(takewhile(self._has_units, units)))
         # Names that do not match the rows in number are an error, not a title.
-        start -= len(rows[start - 1].cells) > 1
-    unusual = numeric[:2] != [0, 1] if edges else has_number(rows[start])
-    if end > start + 1 or (end > start and rows[start].cells[0] and unusual):
-        doubt_header(source, rows[start:end])
-    return start, end
+        if (
+            start
+            and self.separator != SPACES
+            and rows[start - 1].cell(0)
+            and rows[start - 1].cell(1)
+        ):
+            return start - 1, start
+        return start, start
+
+    def is_doubtful(self, start: int, end: int) -> bool:
+        if end != start + 1:
+            return end > start
+        unusual = self.numeric[:2] != [0, 1] if self.edges else self._has_number(self.rows[start])
+        return unusual and self.rows[start].cells[0] != ""
+
+    def _after_details(self) -> int:
+        """Details of an export, such as "Station;12", can look like data. Find the names below."""
+        start = self.first
+        for i in range(start + 1, min(len(self.rows) - 1, DEPTH)):
+            above, row = self.rows[i - 1 : i + 1]
+            if is_number(above.cells[0]):
+                break
+            if self.edges and self._has_names(row):
+                start = i
+            elif not self.edges and self._has_names(row) and self._starts_anew(above, row):
+                return i if 2 * i <= len(self.rows) + 2 else start
+        return start
+
+    def _starts_anew(self, above: Row, row: Row) -> bool:
+        first = row.cells[0]
+        evident = _is_label_name(first) or (len(self.numeric) > 1 and is_text(first))
+        apart = row.line > above.line + 1 or not any(above.cells)
+        wordy = not re.search(r"\b\d", "".join(row.cells))
+        return wordy and (apart or (evident and self._has_number(above)))
+
+    def _is_title(self, row: Row) -> bool:
+        filled = list(filter(None, row.cells))
+        if not (filled and is_text(filled[0])):
+            return False
+        lone, misfit = self.width > 1 and len(filled) == 1, len(row.cells) != self.width
+        if self.edges:
+            nodes = sum(cell in self.labels for cell in filled)
+            return (lone or (misfit and self.separator == SPACES)) and 3 * nodes < len(filled)
+        return (lone and row.cells[0] != "") or (misfit and not self._has_number(row))
+
+    def _has_names(self, row: Row) -> bool:
+        if self._is_title(row) or (len(row.cells) != self.width and not self.edges):
+            return False
+        if (
+            row is self.rows[self.first]
+            and row.cells[0] not in self.labels
+            and self._heads_index(row)
+        ):
+            return True
+        if self.edges:
+            return self._is_words(row) and any(map(row.cell, self.numeric))
+        if self._has_number(row):
+            return False
+        if self.width > 1 and set(row.cells) <= {"", "-"}:  # a row of units, with none to give
+            return True
+        if not self.numeric:
+            return row is self.rows[0]
+        return any(is_text(row.cells[i]) for i in self.numeric)
+
+    def _heads_index(self, row: Row) -> bool:
+        """Does the first cell stand above an index or labels? Then the others may be numbers."""
+        first, *rest = row.cells
+        counting = rest == [str(i) for i in range(self.width - 1)]  # as pandas names columns
+        if first:
+            indexed = counting and 0 in self.numeric and is_text(first)
+            return not self.edges and self._has_number(row) and (indexed or _is_label_name(first))
+        # pandas and R leave the cell above their index empty.
+        if not all(rest) or len(rest) < (2 if self.edges else 1):
+            return False
+        indexed = 0 in self.numeric and all(map(is_count, filter(None, self.columns[0])))
+        return counting or (indexed and (self.edges or not self._has_number(row)))
+
+    def _has_units(self, row: Row) -> bool:
+        return self._has_names(row) and not any(_VALUE.search(row.cells[i]) for i in self.numeric)
+
+    def _has_number(self, row: Row) -> bool:
+        return any(is_number(row.cell(i)) for i in self.numeric)
+
+    def _is_words(self, row: Row) -> bool:
+        return all(is_text(cell) and cell not in self.labels for cell in row.cells if cell)
+
+
+def _is_label_name(name: str) -> bool:
+    return LABEL_NAME.fullmatch(plain_name(name)) is not None
 
 
 def _commented_header(split: Rows) -> list[Row]:

@@ -18,50 +18,33 @@ from .text import Source
 @dataclass
 class Listing:
     source: Source
-    nodes: list[str] = field(default_factory=list)
+    # The label of each declared node, by its id. An edge list declares none.
+    nodes: dict[str, str | None] = field(default_factory=dict)
     tails: list[str] = field(default_factory=list)
     heads: list[str] = field(default_factory=list)
     weights: list[float | None] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
     directed: bool = False
-    # The label of each node that has one besides its id.
-    labels: dict[str, str | None] = field(default_factory=dict)
 
-    def add(self, tail: str, head: str, weight: float | None = None) -> None:
+    def declare(self, node: str, label: str | None = None, line: int = 0) -> None:
+        if node in self.nodes:
+            raise self.source.error(f"a second node has the id {quoted(node)}", line)
+        self.nodes[node] = label
+
+    def add(self, tail: str, head: str, weight: float | None = None, line: int = 0) -> None:
         self.tails.append(tail)
         self.heads.append(head)
         self.weights.append(weight)
-
-    def check_ids(self, node_lines: list[int], edge_lines: list[int]) -> None:
-        known: set[str] = set()
-        for node, line in zip(self.nodes, node_lines, strict=True):
-            if node in known:
-                raise self.source.error(f"a second node has the id {quoted(node)}", line)
-            known.add(node)
-        for *ends, line in zip(self.tails, self.heads, edge_lines, strict=True):
-            if strays := [end for end in ends if end not in known]:
-                problem = f"the edge ends at {quoted(strays[0])}, which is not a node"
-                raise self.source.error(problem, line)
+        self.lines.append(line)
 
     def simple_graph(self) -> nx.Graph:
-        if not (self.nodes or self.tails):
-            raise self.source.error("the file has no nodes")
-        count = len(self.nodes)
-        mentions = np.empty(count + 2 * len(self.tails), dtype=object)
-        mentions[:count], mentions[count::2] = self.nodes, self.tails
-        mentions[count + 1 :: 2] = self.heads
-        places, found = pd.factorize(mentions)
-        if self.nodes:
-            names = self._names()
-        else:
-            names, merged = _merge_spellings(self.source, found.tolist())
-            places = merged[places]
-        a, b = places[count::2], places[count + 1 :: 2]
+        names, edges = self._number_nodes()
+        a, b = edges.T
         pairs = np.minimum(a, b) * len(names) + np.maximum(a, b)
         _, firsts, pair = np.unique(pairs, return_index=True, return_inverse=True)
         kept = np.sort(firsts[a[firsts] != b[firsts]])
         weighted = self.weights.count(None) < len(self.weights)
         weights = np.array(self.weights, dtype=object)[kept] if weighted else [None] * len(kept)
-        graph = _assemble(names, np.column_stack([a, b])[kept], weights)
 
         notify = self.source.notify
         loops, reverses = int((a == b).sum()), int((a != a[firsts[pair]]).sum())
@@ -74,25 +57,34 @@ class Listing:
         if loops:
             notify(f"dropped {counted(loops, 'loop')}")
         if weighted:
-            first = "; a merged edge keeps its first" * bool(repeats or reverses)
+            first = "; a merged edge keeps its first" if repeats or reverses else ""
             notify(f'the weights are unused, unless a walk is given weight="weight"{first}')
-        return graph
+        return _assemble(names, edges[kept], weights)
 
-    def _names(self) -> list[str]:
-        """The nodes' labels, unless that would merge two of them."""
-        names = [self.labels.get(node) or node for node in self.nodes]
-        if self.labels and (shared := [name for name, n in Counter(names).items() if n > 1]):
-            label = quoted(shared[0])
-            self.source.notify(f"several nodes have the label {label}, so all go by their ids")
-            return self.nodes
-        return names
+    def _number_nodes(self) -> tuple[list[str], NDArray[np.int64]]:
+        """The nodes' names, and each edge as two places among them."""
+        source, ends = self.source, np.array([self.tails, self.heads], dtype=object).T.ravel()
+        places, ids = pd.factorize(np.concatenate([np.array(list(self.nodes), object), ends]))
+        edges = places[len(self.nodes) :].reshape(-1, 2)
+        if not len(ids):
+            raise source.error("the file has no nodes")
+        if not (self.nodes or self.lines):
+            names, merged = _merge_spellings(source, ids.tolist())
+            return names, merged[edges]
+        if strays := ids[len(self.nodes) :].tolist():
+            line = self.lines[ends.tolist().index(strays[0]) // 2]
+            raise source.error(f"the edge ends at {quoted(strays[0])}, which is not a node", line)
+        names = [label or node for node, label in self.nodes.items()]
+        if shared := [name for name, count in Counter(names).items() if count > 1]:
+            source.notify(
+                f"several nodes have the label {quoted(shared[0])}, so all go by their ids"
+            )
+            return list(self.nodes), edges
+        return names, edges
 
 
 def _merge_spellings(source: Source, labels: list[str]) -> tuple[list[str], NDArray[np.int64]]:
-    """Merge the two ways in which Unicode stores an accent: the nodes, and each label's place.
-
-    Other look-alikes are only reported.
-    """
+    """Merge Unicode's two ways to store an accent. Return the nodes, and each label's place."""
     places, _ = pd.factorize(np.array([normalize("NFC", label) for label in labels], dtype=object))
     firsts = np.unique(places, return_index=True)[1]
     names = [labels[i] for i in firsts.tolist()]

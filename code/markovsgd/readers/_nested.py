@@ -1,168 +1,229 @@
-"""GML and GraphML, read in one pass so that nesting is bounded and an error has its line.
+"""GML, GraphML, GEXF and node-link JSON, with bounded nesting and errors that name the line.
 
 networkx refuses GML with repeated edges, accents or no labels, and turns the label 007 into 7.
 """
 
 import html
+import json
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
 from xml.parsers import expat
 
-from ..wording import quoted
+from ..wording import printable, quoted
 from ._listing import Listing
 from ._numbers import weight_of
 from .text import Source
 
 MAX_NESTING = 100
 TOO_DEEP = f"the file is nested deeper than the limit of {MAX_NESTING}"
+_CHUNK = 2**20
 
 _GML_TOKEN = re.compile(r'#[^\n]*+|"[^"]*+"?|[\[\]]|[^\[\]\s"]++')
 _GML_KEY = re.compile(r"[^\W\d][\w.-]*+")
+_GML_COLOUR = re.compile(r"#[0-9a-fA-F]{6}\s*")
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([\[{])|([\]}])', re.S)
 _ENTITY = re.compile(r"&#?\w{1,32};")
+
+
+@dataclass(slots=True)
+class Element:
+    """An element of XML, or a list of GML. `path` holds its parents' names, and then its own."""
+
+    source: Source
+    path: list[str]
+    fields: dict[str, str]
+    line: int
+    text: str = ""
+
+    def __post_init__(self) -> None:
+        if len(self.path) > MAX_NESTING:
+            raise self.error(TOO_DEEP)
+
+    def __getitem__(self, key: str) -> str:
+        if key not in self.fields:
+            raise self.error(f"the {self.path[-1]} lacks its {key}")
+        return self.fields[key]
+
+    def get(self, *keys: str) -> str:
+        """The first of these fields that is there."""
+        return next((self.fields[key] for key in keys if key in self.fields), "")
+
+    def error(self, problem: str) -> ValueError:
+        return self.source.error(problem, self.line)
 
 
 def read_gml(source: Source) -> Listing:
     listing = Listing(source)
-    node_lines: list[int] = []
-    edge_lines: list[int] = []
-    path: list[str] = []
-    record: dict[str, str] = {}
-    key, graphs, line, seen, opened = "", 0, 1, 0, 1
-    for match in _GML_TOKEN.finditer(source.text):
-        token = match[0]
-        line, seen = line + source.text.count("\n", seen, match.start()), match.start()
-        if token[0] == "#" and not (key and re.fullmatch(r"#[0-9a-fA-F]{6}\s*", token)):
-            continue
-        if token[0] == '"' and (len(token) == 1 or token[-1] != '"'):
-            raise source.error("a quotation mark opens here and is not closed", line)
-        if token == "]" and path and not key:
-            if path in (["graph", "node"], ["graph", "edge"]):
-                needed = ["id"] if path[1] == "node" else ["source", "target"]
-                if not all(name in record for name in needed):
-                    raise source.error(f"the {path[1]} needs its {' and '.join(needed)}", opened)
-                if path[1] == "node":
-                    listing.nodes.append(record["id"])
-                    listing.labels[record["id"]] = record.get("label", record.get("name"))
-                    node_lines.append(opened)
-                else:
-                    weight = weight_of(record.get("weight", record.get("value", "")))
-                    listing.add(record["source"], record["target"], weight)
-                    edge_lines.append(opened)
-            path.pop()
-        elif token == "]" or not (key or _GML_KEY.fullmatch(token)):
-            raise source.error(f"did not expect {quoted(token)}", line)
-        elif not key:
-            key = token.lower()
-        elif token == "[":
-            path.append(key)
-            key, graphs = "", graphs + (path == ["graph"])
-            if len(path) > MAX_NESTING or graphs > 1:
-                raise source.error(TOO_DEEP if graphs < 2 else "a second graph starts here", line)
-            if len(path) == 2:
-                record, opened = {}, line
-            elif path[-1] in ("node", "edge") and len(path) > 2:
-                raise source.error(f"a bracket is out of place before this {path[-1]}", line)
-        else:
-            if len(path) == 2:
-                if key in record and key in ("id", "source", "target"):
-                    raise source.error(f"a second {key} in one {path[1]}", line)
-                record[key] = _ENTITY.sub(lambda entity: html.unescape(entity[0]), token.strip('"'))
-            listing.directed |= path == ["graph"] and key == "directed" and token == "1"
-            key = ""
-    if path or key:
-        raise source.error("the file is cut off: a bracket is still open. Fetch it again", line)
-    listing.check_ids(node_lines, edge_lines)
+    for item in _one_graph(_parse_gml(source), ["graph"]):
+        match item.path:
+            case ["graph"]:
+                listing.directed = item.get("directed") == "1"
+            case ["graph", "node"]:
+                listing.declare(item["id"], item.get("label", "name"), item.line)
+            case ["graph", "edge"]:
+                weight = weight_of(item.get("weight", "value"))
+                listing.add(item["source"], item["target"], weight, item.line)
+            case [_, _, *_, "node" | "edge" as name]:
+                raise item.error(f"a bracket is out of place before this {name}")
     return listing
 
 
 def read_graphml(source: Source) -> Listing:
     listing = Listing(source)
-    node_lines: list[int] = []
-    edge_lines: list[int] = []
     keys: dict[str, str] = {}
     names: dict[str, str | None] = {}
-    key, default = "", None
-
-    def start(path: list[str], attributes: dict[str, str], line: int) -> None:
-        nonlocal key
-        if path[-1] == "key":
-            key = keys[attributes["id"]] = attributes.get("attr.name", attributes["id"]).lower()
-            key *= attributes.get("for", "all") in ("edge", "all")
-        elif path[-1] == "data":
-            key = keys.get(attributes.get("key", ""), attributes.get("key", ""))
-        elif path[-1] == "graph":
-            listing.directed |= attributes.get("edgedefault") == "directed"
-        elif path[-2:] == ["graph", "node"]:
-            listing.nodes.append(attributes["id"])
-            node_lines.append(line)
-        elif path[-2:] == ["graph", "edge"]:
-            listing.add(attributes["source"], attributes["target"], default)
-            listing.directed |= attributes.get("directed") == "true"
-            edge_lines.append(line)
-        elif path[-1] == "hyperedge":
-            raise source.error("a hyperedge has no place in a simple graph", line)
-
-    def end(path: list[str], text: str) -> None:
-        nonlocal default
-        if path[-2:] == ["key", "default"] and key == "weight":
-            default = weight_of(text)
-        elif path[-3:] == ["graph", "edge", "data"] and key == "weight":
-            listing.weights[-1] = weight_of(text)
-        elif path[-3:] == ["graph", "node", "data"] and key == "name":
-            names[listing.nodes[-1]] = text
-
-    walk_xml(source, "graphml", start, end)
-    listing.check_ids(node_lines, edge_lines)
-    if len(names) == len(listing.nodes) > 0 and all(n == f"n{i}" for i, n in enumerate(names)):
+    node, default, is_weight = "", None, False
+    for item in _one_graph(_parse_xml(source, "graphml"), ["graphml", "graph"]):
+        key = keys.get(item.get("key"), item.get("key"))
+        match item.path:
+            case [*_, "key"]:
+                keys[item["id"]] = item.get("attr.name", "id").lower()
+                is_weight = keys[item["id"]] == "weight" and item.get("for") in ("edge", "all", "")
+            case [*_, "key", "default"] if is_weight:
+                default = weight_of(item.text)
+            case [*_, "graph"]:
+                listing.directed |= item.get("edgedefault") == "directed"
+            case [*_, "graph", "node"]:
+                node = item["id"]
+                listing.declare(node, line=item.line)
+            case [*_, "graph", "node", "data"] if key == "name":
+                names[node] = item.text
+            case [*_, "graph", "edge"]:
+                listing.add(item["source"], item["target"], default, item.line)
+                listing.directed |= item.get("directed") == "true"
+            case [*_, "graph", "edge", "data"] if key == "weight":
+                listing.weights[-1] = weight_of(item.text)
+            case [*_, "hyperedge"]:
+                raise item.error("a hyperedge has no place in a simple graph")
+    if names and list(names) == [f"n{i}" for i in range(len(listing.nodes))]:
         source.notify("the ids n0, n1, ... only count the nodes, so the labels are their names")
-        listing.labels = names
+        listing.nodes = names
     return listing
 
 
-def walk_xml(
-    source: Source,
-    root: str,
-    start: Callable[[list[str], dict[str, str], int], None],
-    end: Callable[[list[str], str], None] = lambda path, text: None,
-) -> bytes:
-    """Visit the elements of a file of one graph, within the limits. Return it as UTF-8."""
-    parser = expat.ParserCreate("utf-8")
-    path: list[str] = []
-    text: list[str] = []
+def read_gexf(source: Source) -> Listing:
+    listing, of_edges, weights = Listing(source), False, {"weight"}
+    for item in _one_graph(_parse_xml(source, "gexf"), ["gexf", "graph"]):
+        match item.path:
+            case ["gexf", "graph"]:
+                listing.directed = item.get("defaultedgetype") == "directed"
+            case [*_, "attributes"]:
+                of_edges = item.get("class") == "edge"
+            case [*_, "attribute"] if of_edges and item.get("title") == "weight":
+                weights.add(item["id"])
+            case [*_, "nodes", "node"]:
+                listing.declare(item["id"], item.get("label"), item.line)
+            case [*_, "edges", "edge"]:
+                weight = weight_of(item.get("weight"))
+                listing.add(item["source"], item["target"], weight, item.line)
+                listing.directed |= item.get("type") == "directed"
+            case [*_, "edges", "edge", _, "attvalue"] if item.get("for") in weights:
+                listing.weights[-1] = weight_of(item.get("value"))
+    return listing
+
+
+def read_node_link(source: Source) -> Listing:
+    steps = (bool(m[1]) - bool(m[2]) for m in _JSON_TOKEN.finditer(source.text))
+    if any(depth > MAX_NESTING for depth in accumulate(steps)):
+        raise source.error(TOO_DEEP)
+    if "\\u0000" in source.text:
+        raise source.error("a zero byte: the file is damaged")
+    try:
+        data = json.loads(source.text)
+    except ValueError as error:
+        raise source.error(f"this is not JSON, or is damaged ({printable(str(error))})") from None
+
+    def label(node: object) -> str:
+        return str(tuple(node) if isinstance(node, list) else node)
+
+    listing = Listing(source)
+    try:
+        # Nodes without an id are numbered from 0, as D3 does it, and go by their names.
+        for i, node in enumerate(data["nodes"]):
+            name = None if "id" in node else label(node.get("name", i))
+            listing.declare(label(node.get("id", i)), name)
+        for edge in data["links" if "links" in data else "edges"]:
+            weight = weight_of(str(edge.get("weight")))
+            listing.add(label(edge["source"]), label(edge["target"]), weight)
+    except (AttributeError, KeyError, TypeError):
+        needs = "'nodes', and 'links' or 'edges' that each have a 'source' and a 'target'"
+        raise source.error(f"this is not node-link JSON, which has {needs}") from None
+    listing.directed = bool(data.get("directed"))
+    return listing
+
+
+def _one_graph(elements: Iterator[Element], path: list[str]) -> Iterator[Element]:
     graphs = 0
+    for item in elements:
+        graphs += item.path == path
+        if graphs > 1:
+            raise item.error("a second graph starts here")
+        yield item
 
-    def fail(problem: str) -> ValueError:
-        return source.error(problem, parser.CurrentLineNumber)
 
-    def enter(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal graphs
-        path.append(tag.rpartition(":")[2])
-        text.clear()
-        graphs += path == [root, "graph"]
+def _parse_gml(source: Source) -> Iterator[Element]:
+    """The lists, each as it closes."""
+    stack, key, line, seen = [Element(source, [], {}, 1)], "", 1, 0
+    for match in _GML_TOKEN.finditer(source.text):
+        line, seen = line + source.text.count("\n", seen, match.start()), match.start()
+        token, parent = match[0], stack[-1]
+        if token.startswith('"') and token.count('"') == 1:
+            raise source.error("a quotation mark opens here and is not closed", line)
+        if token.startswith("#") and not (key and _GML_COLOUR.fullmatch(token)):
+            continue
+        if not key and _GML_KEY.fullmatch(token):
+            key = token.lower()
+            continue
+        if not key and token == "]" and parent.path:
+            yield stack.pop()
+        elif not key or token == "]":
+            raise source.error(f"did not expect {quoted(token)}", line)
+        elif token == "[":
+            stack.append(Element(source, [*parent.path, key], {}, line))
+        elif key in ("id", "source", "target") and key in parent.fields and len(parent.path) == 2:
+            raise source.error(f"a second {key} in one {parent.path[-1]}", line)
+        else:
+            parent.fields[key] = _ENTITY.sub(lambda m: html.unescape(m[0]), token.strip('"'))
+        key = ""
+    if stack[-1].path or key:
+        raise source.error("the file is cut off: a bracket is still open. Fetch it again", line)
+
+
+def _parse_xml(source: Source, root: str) -> Iterator[Element]:
+    """The elements in order, and the text of the leaves. ElementTree would lose their lines."""
+    parser = expat.ParserCreate("utf-8")
+    stack, elements, text = [Element(source, [], {}, 1)], [], list[str]()
+
+    def enter(tag: str, fields: dict[str, str]) -> None:
+        path = [*stack[-1].path, tag.rpartition(":")[2]]
+        item = Element(source, path, fields, parser.CurrentLineNumber)
         if path[0] != root:
-            raise fail(f"this is XML or a web page ({quoted(tag)}), and not {quoted(root)}")
-        if len(path) > MAX_NESTING or graphs > 1:
-            raise fail(TOO_DEEP if graphs < 2 else "a second graph starts here")
-        try:
-            start(path, attributes, parser.CurrentLineNumber)
-        except KeyError as absent:
-            raise fail(f"the {path[-1]} lacks its {absent}") from None
+            raise item.error(f"this is XML or a web page ({quoted(tag)}), and not {quoted(root)}")
+        stack.append(item)
+        elements.append(item)
+        text.clear()
 
     def leave(_: str) -> None:
-        end(path, "".join(text))
-        path.pop()
+        stack.pop().text = "".join(text)
+        text.clear()
 
     def refuse_entity(*_: object) -> None:
-        raise fail("the file declares XML entities, which can expand without limit")
+        problem = "the file declares XML entities, which can expand without limit"
+        raise source.error(problem, parser.CurrentLineNumber)
 
     parser.StartElementHandler, parser.EndElementHandler = enter, leave
     parser.CharacterDataHandler, parser.EntityDeclHandler = text.append, refuse_entity
     # Empty lines may not precede the declaration, whose encoding has been dealt with.
     plain = re.sub(r"\A\s*+<\?xml\s[^>]*+>", lambda m: "\n" * m[0].count("\n"), source.text)
-    document = plain.encode("utf-8", "replace")
     try:
-        parser.Parse(document, True)
+        for start in range(0, len(plain), _CHUNK):
+            parser.Parse(plain[start : start + _CHUNK].encode("utf-8", "replace"))
+            yield from elements[:-1]  # the last one's text may be yet to come
+            del elements[:-1]
+        parser.Parse(b"", True)
     except expat.ExpatError as error:
         problem = f"the file is cut off or damaged ({expat.ErrorString(error.code)})"
         raise source.error(problem, error.lineno) from None
-    return document
+    yield from elements

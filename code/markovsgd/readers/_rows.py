@@ -27,6 +27,9 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
 
 @dataclass
 class Rows:
@@ -46,12 +49,19 @@ class Rows:
         """The block's place among the rows."""
         return bisect(self.rows, self.block.lines[0], key=lambda row: row.line) if self.block else 0
 
-    def in_block(self, cells: set[str], column: int | None = None) -> set[str]:
-        return self.block.among(cells, column) if self.block else set()
+    def column(self, index: int) -> list[str]:
+        cells = [row.cell(index) for row in self.rows]
+        if self.block and index < self.block.width:
+            cells[self.cut : self.cut] = self.block.columns[index]
+        return cells
+
+    def in_block(self, cells: set[str]) -> set[str]:
+        return cells.intersection(chain(*self.block.columns)) if self.block and cells else set()
 
     def unfold(self) -> None:
+        """Move the block's rows among the others."""
         if block := self.block:
-            cells = map(list, zip(*map(block.column, range(block.width)), strict=True))
+            cells = map(list, zip(*block.columns, strict=True))
             self.rows[self.cut : self.cut] = map(Row, block.lines, cells)
             self.block = None
 
@@ -84,11 +94,8 @@ def split_rows(source: Source, *, pairs: bool) -> Rows:
         split.comments = _comments_among(source, split)
     dropped = {row.line for row in split.comments}
     split.rows = [row for row in rows if row.line not in dropped]
-    if not pairs and not any(any(row.cells[1:]) for row in split.rows):
-        if block and block.width > 1:
-            split.unfold()
-        if not any(any(row.cells[1:]) for row in split.rows):
-            split.rows, split.separator = [Row(n, c[:1]) for n, c in split.rows], ONE_COLUMN
+    if not pairs and _has_one_column(split):
+        split.rows, split.separator = [Row(n, cells[:1]) for n, cells in split.rows], ONE_COLUMN
     return split
 
 
@@ -100,6 +107,12 @@ def choose_rows(source: Source, split: Rows) -> None:
     if count < last < sys.maxsize:
         source.notify(f"{option} ends at {last:,}, and the last row is {count:,}")
     split.rows = split.rows[first - 1 : last - (count - len(split.rows))]
+
+
+def _has_one_column(split: Rows) -> bool:
+    if any(any(row.cells[1:]) for row in split.rows):
+        return False
+    return not (split.block and split.block.width > 1 and any(map(any, split.block.columns[1:])))
 
 
 def _is_marked(source: Source, line: str) -> bool:

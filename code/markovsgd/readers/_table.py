@@ -57,24 +57,20 @@ class Table:
             split.unfold()
         _check_rows(source, split, width)
         self._source, self._split = source, split
-        rows = [row.cells + [""] * (width - len(row.cells)) for row in split.rows]
         # The cells outside the block: all of them in a short file, and a sample in a long one.
-        self._sample = [[cells[i] for cells in rows] for i in range(width)]
-        self._places = list(range(width))
-        names = [[h.cells[i].strip() for h in headers if h.cells[i:]] for i in range(width)]
-        used = [i for i in range(width) if any(names[i] + self._sample[i]) or any(self._cells(i))]
-        self._places, self._sample = used, [self._sample[i] for i in used]
-        self._names = [list(filter(None, names[i])) for i in used]
-        self.columns = [(n or [str(i)])[-1] for i, n in enumerate(self._names, 1)]
+        sample = [[row.cell(i) for row in split.rows] for i in range(width)]
+        names = [[name for row in headers if (name := row.cell(i).strip())] for i in range(width)]
+        self._places = [
+            i for i in range(width) if names[i] or any(sample[i]) or any(split.column(i))
+        ]
+        self._sample = [sample[i] for i in self._places]
+        self._names = [names[i] for i in self._places]
+        self.columns = [names[-1] if names else str(i) for i, names in enumerate(self._names, 1)]
 
     @cached_property
     def lines(self) -> list[int]:
-        lines, block, cut = (
-            [row.line for row in self._split.rows],
-            self._split.block,
-            self._split.cut,
-        )
-        return [*lines[:cut], *(block.lines if block else ()), *lines[cut:]]
+        rows, block = self._split.rows, self._split.block
+        return sorted([*(row.line for row in rows), *(block.lines if block else ())])
 
     def __len__(self) -> int:
         return len(self._split)
@@ -124,8 +120,7 @@ class Table:
         return pd.DataFrame(columns).set_axis(self.columns, axis=1)
 
     def _cells(self, index: int) -> list[str]:
-        sample, block, cut = self._sample[index], self._split.block, self._split.cut
-        return sample[:cut] + (block.column(self._places[index]) if block else []) + sample[cut:]
+        return self._split.column(self._places[index])
 
     def _called(self, pattern: re.Pattern[str]) -> list[int]:
         names = (map(plain_name, names) for names in self._names)
@@ -183,28 +178,28 @@ class Table:
                 clean = np.array([cell.replace(",", ".") for cell in cells], dtype=float)
                 if np.isfinite(clean).all():
                     return clean
-        source, values = self._source, np.full(len(cells), np.nan)
+        values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
-            if is_missing(cell):
-                continue
             if fits(cell, decimal) and math.isfinite(value := to_float(cell, decimal)):
                 values[row] = value
-                continue
-            problem = f"{quoted(cell)} in column {quoted(self.columns[index])} is not a "
-            if cell in self._names[index]:
-                before = self.lines.index(lines[row]) + source.options.span[0] - 1
-                problem = (
-                    "the header repeats, as in files that were joined. Remove the line, or read "
-                    f"one part with {source.option('rows')}: ':{before}' or '{before + 2}:'"
-                )
-            elif is_number(cell) and not fits(cell, decimal):
-                problem += f"number with the decimal mark '{decimal}'. Use one mark, and name it "
-                problem += f"with {source.option('decimal')}"
-            else:
-                problem += f"finite number. Mend it, name it with {source.option('missing')}, or "
-                problem += f"pass it with {source.option('skip')} or {source.option('rows')}"
-            raise source.error(problem, lines[row])
+            elif not is_missing(cell):
+                raise self._source.error(self._explain(index, cell, decimal), lines[row])
         return values
+
+    def _explain(self, index: int, cell: str, decimal: str) -> str:
+        option = self._source.option
+        if cell in self._names[index]:
+            return f"the header repeats. Remove the line, or read one part with {option('rows')}"
+        place = f"{quoted(cell)} in column {quoted(self.columns[index])}"
+        if is_number(cell) and not fits(cell, decimal):
+            return (
+                f"{place} is not a number with the decimal mark '{decimal}'. Use one mark, and "
+                f"name it with {option('decimal')}"
+            )
+        return (
+            f"{place} is not a finite number. Mend it, name it with {option('missing')}, or "
+            f"pass it with {option('skip')} or {option('rows')}"
+        )
 
     def _likely_decimal(self, cells: list[str]) -> str:
         """Settle a column in which every mark, as in 1,234, could also stand between thousands."""

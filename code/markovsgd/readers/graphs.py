@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import networkx as nx
 
 from ..wording import listed
-from ._by_networkx import read_adjacency_list, read_gexf, read_matrix, read_node_link
+from ._adjacency import read_adjacency_list, read_matrix
 from ._edge_lists import read_edge_list
-from ._header import plain_name
-from ._nested import read_gml, read_graphml
+from ._nested import read_gexf, read_gml, read_graphml, read_node_link
 from ._numbered import read_matrix_market, read_pajek
 from ._options import Missing, Options
 from .text import FilePath, Source
@@ -24,7 +23,6 @@ _READERS = {
     "gexf": read_gexf,
     "node-link": read_node_link,
 }
-_ALIASES = {"csv": "edgelist", "tsv": "edgelist", "matrixmarket": "mtx", "nodelink": "node-link"}
 
 _COMMENTS = r"(?:\s*+[#%][^\n]*+)*+\s*+"
 _XML = r"\s*+(<\?xml\s[^>]*+>\s*+)?(<!--.*?-->\s*+)*+<"
@@ -101,16 +99,17 @@ def read_graph(
     options = Options(separator, decimal, header, skip, comments, encoding, member, missing, rows)
     source = Source(path, options)
     # Whoever names the layout has an edge list, whatever its first label resembles.
-    name = format or ("edgelist" if separator or ends is not None else _recognise(source))
-    name = _ALIASES.get(plain_name(name), name.lower())
-    if name != "edgelist" and name not in _READERS:
-        raise source.error(f"{source.option('format')} takes {listed(['edgelist', *_READERS], 9)}")
-    given = {"ends": ends} | ({} if name == "matrix" else {"missing": missing, "rows": rows})
-    for option, value in given.items():
-        if name != "edgelist" and value is not None:
-            raise source.error(f"{source.option(option)} does not apply to the format '{name}'")
+    name = (format or ("edgelist" if separator or ends is not None else _recognise(source))).lower()
     if name == "edgelist":
         return read_edge_list(source, ends, named=format is not None).simple_graph()
+    if name not in _READERS:
+        raise source.error(f"{source.option('format')} takes {listed(['edgelist', *_READERS], 9)}")
+    unused = (
+        {"ends": ends} if name == "matrix" else {"ends": ends, "missing": missing, "rows": rows}
+    )
+    for option, value in unused.items():
+        if value is not None:
+            raise source.error(f"{source.option(option)} does not apply to the format '{name}'")
     return _READERS[name](source).simple_graph()
 
 

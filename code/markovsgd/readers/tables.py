@@ -187,12 +187,9 @@ def _starts_with_column_numbers(rows: list[Row]) -> bool:
 
 def _ends_with_total(split: Rows) -> bool:
     """Does the last row say "Total" where the others have a number, a date or nothing?"""
-    *others, last = split.rows
-    return len(last.cells) > 1 and any(
-        _TOTAL.fullmatch(cell.rstrip(":"))
-        and not (any(row.cells[i : i + 1] == [cell] for row in others) or split.in_block({cell}, i))
-        for i, cell in enumerate(last.cells[:3])
-    )
+    last = split.rows[-1].cells
+    totals = [i for i, cell in enumerate(last[:3]) if _TOTAL.fullmatch(cell.rstrip(":"))]
+    return len(last) > 1 and any(split.column(i).count(last[i]) == 1 for i in totals)
 
 
 def _report_interruptions(table: Table) -> None:

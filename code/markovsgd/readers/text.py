@@ -24,8 +24,8 @@ MAX_PACKINGS = 3
 
 FilePath = str | os.PathLike[str]
 
-_XML_ENCODING = re.compile(rb"""\A<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
-_DAMAGE = (EOFError, OSError, RuntimeError, UnicodeError, zlib.error)
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
+_DAMAGE = (EOFError, ImportError, OSError, RuntimeError, UnicodeError, zlib.error)
 _CLUTTER = re.compile(r"__MACOSX/|(^|/)(\.|readme|licen[cs]e)[^/]*$", re.I)
 _GRAPH_NAME = re.compile(r"\.(gml|graphml|mtx|net|paj|edges|edgelist)(\.gz)?$|(^|/)out\.", re.I)
 
@@ -119,7 +119,7 @@ class Source:
                 with tarfile.open(fileobj=packed, mode="r:") as tape:
                     name = self._choose([item.name for item in tape if item.isfile()])
                     return self._read(tape.extractfile(name))
-        except (*_DAMAGE, ImportError, zipfile.BadZipFile, tarfile.TarError) as error:
+        except (*_DAMAGE, zipfile.BadZipFile, tarfile.TarError) as error:
             problem = f"the archive is cut off, damaged or locked ({printable(str(error))})"
             raise self.error(f"{problem}. Fetch it again, or unpack it first") from None
         return None
@@ -143,32 +143,31 @@ class Source:
         return found[0]
 
     def _decode(self, data: bytes) -> str:
-        encoding, advice = (
-            self.options.encoding,
-            f"Name the encoding with {self.option('encoding')}",
-        )
-        # chardet misjudges the byte order of UTF-16 that is mostly digits, so it is offered one.
-        unicode = json.detect_encoding(data)
-        declared = [name.decode() for name in _XML_ENCODING.findall(data[:200])]
+        option = self.option("encoding")
+        encoding = self.options.encoding or _detect_encoding(data)
         try:
-            encoding = encoding or chardet.detect(
-                data.removesuffix(b"\x1a"),
-                max_bytes=len(data) + 1,
-                include_encodings=[unicode, "cp1252", *declared],
-                no_match_encoding=unicode,
-            ).get("encoding")
-            text = data.decode(encoding or unicode)
+            text = data.decode(encoding)
         except UnicodeDecodeError as error:
-            line = data[: error.start].decode(encoding or unicode, "replace").count("\n") + 1
-            problem = f"the file is damaged, or is not {encoding or unicode}"
-            raise self.error(f"{problem}. {advice}", line) from None
+            line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+            problem = f"the file is damaged, or is not {encoding}. Name the encoding with {option}"
+            raise self.error(problem, line) from None
         except (LookupError, ValueError):
-            name = quoted(encoding or declared[0])
-            raise self.error(f"{name} is not an encoding. {advice}") from None
-        if encoding == "Windows-1252" != self.options.encoding and not text.isascii():
-            # In a file that is partly UTF-8, one label could be spelt in two ways.
-            if not data.decode("utf-8", "ignore").isascii():
-                line = data.decode("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
-                raise self.error(f"only a part of the file is UTF-8. {advice}", line)
-            self.notify(f"read as {encoding}; {self.option('encoding')} names another encoding")
+            raise self.error(f"{quoted(encoding)} is not an encoding. Set {option}") from None
+        if encoding == "Windows-1252" and not self.options.encoding and not text.isascii():
+            self.notify(f"read as {encoding}; {option} names another encoding")
         return text
+
+
+def _detect_encoding(data: bytes) -> str:
+    # expat would read the declaration itself, but not a multi-byte one such as Shift_JIS.
+    if declared := _XML_ENCODING.match(data[:200]):
+        return declared[1].decode()
+    # chardet misjudges the byte order of UTF-16 that is mostly digits, so it is offered one.
+    unicode = json.detect_encoding(data)
+    found = chardet.detect(
+        data.removesuffix(b"\x1a"),
+        max_bytes=len(data) + 1,
+        include_encodings=[unicode, "cp1252"],
+        no_match_encoding=unicode,
+    )
+    return found["encoding"] or unicode
