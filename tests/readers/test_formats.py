@@ -89,11 +89,6 @@ def test_a_matrix_is_refused_until_it_is_named(paw):
         ("a, b, c\n\nb, c\nc\n", {"format": "adjlist", "separator": ","}, "a-b a-c b-c"),
         ("El Paso\tRio\nRio\tLima\n", {"format": "adjlist"}, "El Paso-Rio Lima-Rio"),
         (GEXF, {}, "007-a"),
-        (
-            '{"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 0, "target": 1}]}',
-            {"format": "node-link"},
-            "a-b",
-        ),
         ("graph[directed 0 node[id 1] node[id 2] edge[source 1 target 2]]", {}, "1-2"),
         ('Made "x"\ngraph [\nnode [ id 1 ] node [ id 2 ]\nedge [ source 1 target 2 ] ]', {}, "1-2"),
         ("My notes\n*Vertices 2\n*Edges\n1 2\n", {"skip": 1}, "1-2"),
@@ -114,6 +109,8 @@ def test_forms_that_are_read(saved, text, options, found):
         ("a b c\nb c d\nc d e\nd e a\ne a b\n", {}, "format='adjlist'"),
         ("1 2 3\n2 3 4\n3 4\n", {}, "format='adjlist'"),
         ("name,a,b,c\nb,2,5,3\na,7,2,4\nc,4,3,9\n", {}, "format='matrix'"),
+        ("0,1,2\n0,2,5,3\n1,7,2,4\n2,4,3,9\n", {}, "format='matrix'"),
+        (",0,1,2\n0,2,5,3\n1,7,2,4\n2,4,3,9\n", {}, "format='matrix'"),
         ('{"nodes": [], "links": []}', {}, "format='node-link'"),
         ("% sym dynamic\n1 2 1 5\n2 3 1 6\n1 2 -1 7\n", {}, "line 4: .*removes an edge"),
         ("My notes\n*Vertices 2\n*Edges\n1 2\n", {}, r"line 1: .*before \*Vertices.*--skip"),
@@ -132,6 +129,7 @@ def test_forms_that_are_read(saved, text, options, found):
         (GEXF.replace('target="1"', 'target="2"'), {}, "'2', which is not a node"),
         (GEXF.replace('id="1"', 'id="0"'), {}, "a second node"),
         (GEXF[:-9], {}, "cut off"),
+        ('{"nodes": [{"name": "a"}], "links": []}', {"format": "node-link"}, "with an 'id'"),
         ("[1, 2]", {"format": "node-link"}, "not node-link"),
         (
             '{"nodes": [{"id": "a"}, {"id": "b"}], "links": [{"source": 0, "target": 1}]}',

@@ -58,24 +58,33 @@ def read_adjacency_list(source: Source) -> Listing:
             nx.add_star(graph, nodes)
     strays = [node for node in graph if re.search(r'^[{"]|[,;:]$|^-+>$', node)]
     if options.separator is None and (strays or not graph.edges):
-        raise source.error(
-            f"each line must hold a node and its neighbours, between blanks, and "
-            f"{quoted([*strays, *graph, ''][0])} is no such thing. Set "
-            f"{source.option('separator')}, or save the graph as an edge list"
-        )
+        odd = quoted([*strays, *graph, ""][0])
+        raise source.error(f"{odd} is not a node and its neighbours between blanks. Set separator=")
     tails, heads = [a for a, _ in graph.edges], [b for _, b in graph.edges]
     return Listing(source, dict.fromkeys(graph), tails, heads)
 
 
-def is_matrix(table: Table) -> bool:
+def refuse_adjacency(table: Table) -> None:
+    otherwise = "for an edge list, set format='edgelist' or name its columns with ends="
+    if _is_matrix(table):
+        looks = "an adjacency matrix. If it is one, set format='matrix'"
+    elif _lists_neighbours(table):
+        looks = "lists of neighbours. If each line starts with its own node, set format='adjlist'"
+    else:
+        return
+    raise table._source.error(f"this looks like {looks}; {otherwise}")
+
+
+def _is_matrix(table: Table) -> bool:
     """Is it a square with the same labels on two sides, or with only 0 and 1, or hollow?"""
     n, width = len(table), len(table.columns)
     if not 2 < n <= width <= n + 1:
         return False
     columns = list(map(table._cells, range(width)))
-    across = table.columns if any(table._names) else [column[0] for column in columns]
-    down = set(columns[0][1 - width :])
-    if len(down) == width - 1 > 2 and down <= set(across) and not is_number(across[0]):
+    named, down = any(table._names), set(columns[0][1 - width :])
+    across = list(map("".join, table._names)) if named else [column[0] for column in columns]
+    has_corner = "" in across or not is_number(across[0])
+    if has_corner and len(down) == width - 1 > 2 and down <= set(across):
         return True
     cells = {cell for column in columns[-n:] for cell in column}
     hollow = {column[i] for i, column in enumerate(columns[-n:])} <= {"0", "0.0"}
@@ -83,7 +92,7 @@ def is_matrix(table: Table) -> bool:
     return all(map(is_number, cells)) and (hollow or binary)
 
 
-def lists_neighbours(table: Table) -> bool:
+def _lists_neighbours(table: Table) -> bool:
     """Do the columns after the second hold more nodes, each row listing the neighbours of one?"""
     if len(table.columns) < 3 or len(table) < 3 or any(table._names):
         return False
@@ -93,10 +102,9 @@ def lists_neighbours(table: Table) -> bool:
         return False
     columns = map(table._cells, range(len(table.columns)))
     rows = [list(filter(None, row)) for row in zip(*columns, strict=True)]
-    nodes = {node for row in rows for node in row[:2]}
-    only_nodes = all(len(set(row[:3])) == len(row[:3]) and nodes >= set(row[:3]) for row in rows)
+    nodes, thirds = {node for row in rows for node in row[:2]}, table._cells(2)
+    only_nodes = all(len(nodes.intersection(row[:3])) == len(row[:3]) for row in rows)
     # Whole numbers in every row may as well be weights.
-    thirds = table._cells(2)
     if distinct and only_nodes and set(firsts) & set(thirds) and not all(map(is_number, thirds)):
         return True
     # A list from both ends. In METIS the rows go by their number, after a line of sizes.

@@ -38,11 +38,11 @@ def known_ends(names: list[str]) -> tuple[int, int] | None:
 
 
 def end_columns(table: Table, ends: Sequence[str | int] | None) -> tuple[int, int]:
-    source, option = table._source, table._source.option("ends")
+    source = table._source
     if ends is not None:
         found = [] if isinstance(ends, str) else [table._find(end) for end in ends]
         if len(found) != 2 or found[0] == found[1]:
-            raise source.error(f"{option} takes two different columns")
+            raise source.error("ends= takes two different columns")
         return found[0], found[1]
     if known := known_ends(table.columns):
         return known
@@ -51,11 +51,8 @@ def end_columns(table: Table, ends: Sequence[str | int] | None) -> tuple[int, in
     if len(table.columns) == 2 and not table._called(WEIGHT):
         usable = [0, 1]
     if len(usable) < 2:
-        raise source.error(
-            f"an edge needs two ends, and the columns are {listed(table.columns)}. "
-            f"Set {source.option('separator')} or {option}",
-            table.lines[0],
-        )
+        problem = f"an edge needs two ends, and the columns are {listed(table.columns)}"
+        raise source.error(f"{problem}. Set separator= or ends=", table.lines[0])
     if len(usable) > 2:
         first, *rest = (table._cells(i) for i in usable[:3])
         a, b, c = map(set, [first, *rest])
@@ -63,16 +60,13 @@ def end_columns(table: Table, ends: Sequence[str | int] | None) -> tuple[int, in
         if a.isdisjoint(b) and b & c and not all(map(is_number, b)):
             del usable[0]
         elif a.isdisjoint(b) and b & c and len(a) == len(first) and all(map(is_count, a)):
-            raise source.error(f"the first column may number the rows. Set {option}")
+            raise source.error("the first column may number the rows. Set ends=")
         elif b <= {"-", "--", "->", "<->"} or (
             a.isdisjoint(b) and a & c and all(map(is_text, b | c))
         ):
             del usable[1]  # the middle of "a -> b" or "a binds b" is no node
         elif not named and _leads_the_ends(first, b, c):
-            source.notify(
-                "took the edges from the first two columns; if the first is a row number or a "
-                f"time, name the next two with {option}"
-            )
+            source.notify("if column 1 is a row number or a time, set ends= to the next two")
     return usable[0], usable[1]
 
 

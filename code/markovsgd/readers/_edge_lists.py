@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from ..wording import listed
-from ._adjacency import is_matrix, lists_neighbours
+from ._adjacency import refuse_adjacency
 from ._edge_columns import PLAIN_PAIRS, WEIGHT, end_columns, known_ends
 from ._header import DEPTH, doubt_header, plain_name, take_header
 from ._listing import Listing
@@ -36,7 +36,7 @@ def read_edge_list(source: Source, ends: Sequence[str | int] | None, *, named: b
         _fill_absent_weights(source, split)
     table = Table(source, split, headers)
     if not named and ends is None and not known_ends(table.columns):
-        _refuse_other_formats(table)
+        refuse_adjacency(table)
     above = [row.cells for row in split.comments[:100] if row.line < split.rows[0].line]
     remarks = [split.separator.join(cells) for cells in above]
     _check_declarations(source, remarks, table)
@@ -56,21 +56,6 @@ def read_edge_list(source: Source, ends: Sequence[str | int] | None, *, named: b
     if guessing and options.span[0] == 1:
         _doubt_first_row(listing, split.rows[0].line)
     return listing
-
-
-def _refuse_other_formats(table: Table) -> None:
-    source, offer = table._source, table._source.options.offer
-    if is_matrix(table):
-        looks = f"an adjacency matrix. If it is one, set {offer('format', 'matrix')}"
-    elif lists_neighbours(table):
-        looks = "lists of neighbours. If each line starts with its own node, set "
-        looks += offer("format", "adjlist")
-    else:
-        return
-    raise source.error(
-        f"this looks like {looks}; for an edge list, set {offer('format', 'edgelist')} or name "
-        f"its columns with {source.option('ends')}"
-    )
 
 
 def _strip_attributes(source: Source) -> dict[int, float | None]:
@@ -165,21 +150,15 @@ def _fill_absent_weights(source: Source, split: Rows) -> None:
 def _check_declarations(source: Source, remarks: list[str], table: Table) -> None:
     """Hold the file to what SNAP's and KONECT's opening comments say of it."""
     konect = bool(remarks) and re.match(r"%\s*(a?sym|bip)\b", remarks[0])
-    advice = f"pass the comments with {source.option('skip')}"
     if konect and "dynamic" in remarks[0] and table.columns[2:] and "-1" in table._cells(2):
-        raise source.error(
-            "the graph changes in time, and -1 removes an edge. Save the edges of one moment; "
-            f"to take every edge that was ever there, {advice}",
-            table.lines[table._cells(2).index("-1")],
-        )
+        line = table.lines[table._cells(2).index("-1")]
+        raise source.error("-1 removes an edge. Save one moment of this changing graph", line)
     pattern = r"%\s*(\d{1,18}) \d+ \d+\s*$" if konect else r"#\s*Nodes: \d+,?\s+Edges: (\d{1,18})"
     for remark in remarks if source.options.rows is None else ():
         if (match := re.match(pattern, remark)) and len(table) < int(match[1]):
-            raise source.error(
-                f"the file ends after {len(table):,} of the {int(match[1]):,} edges that it "
-                f"declares. Fetch it again; if it is short on purpose, {advice}",
-                table.lines[-1],
-            )
+            problem = f"the file ends after {len(table):,} of the {int(match[1]):,} declared edges"
+            advice = "Fetch it again; if it is short on purpose, pass the comments with skip="
+            raise source.error(f"{problem}. {advice}", table.lines[-1])
 
 
 def _weights(table: Table, ends: set[int]) -> list[float | None]:
@@ -196,10 +175,7 @@ def _weights(table: Table, ends: set[int]) -> list[float | None]:
             source.notify(f"the weights are unused and unread ({str(error).removesuffix('.')})")
     if rest:
         used, unused = (listed(table.columns[i] for i in part) for part in (sorted(ends), rest))
-        source.notify(
-            f"took the edges from columns {used} and left {unused} unused; "
-            f"{source.option('ends')} chooses others"
-        )
+        source.notify(f"took the edges from columns {used}, not {unused}; ends= chooses others")
     return weights
 
 
@@ -209,12 +185,7 @@ def _doubt_first_row(listing: Listing, line: int) -> None:
     # pandas names two columns 0 and 1.
     odd = first == ["0", "1"] or not all(map(is_number, tails[:2] + heads[:2]))
     if first[1] == str(len(tails) - 1) and first[0] == str(len({*tails[1:], *heads[1:]})):
-        source.notify(
-            f"read line {line} as an edge; if it counts the nodes and edges, pass it with "
-            f"{source.option('skip')}"
-        )
+        source.notify(f"read line {line} as an edge; if it counts the nodes and edges, set skip=")
     elif odd and len(tails) > 2 and set(first).isdisjoint(tails[1:] + heads[1:]):
-        source.notify(
-            f"read line {line} ({listed(first)}) as an edge, though neither end appears again; "
-            f"if it is a header or title, set {source.option('header')}"
-        )
+        doubt = f"read line {line} ({listed(first)}) as an edge, though neither end appears again"
+        source.notify(f"{doubt}; if it is a header or title, set header=")

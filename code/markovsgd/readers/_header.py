@@ -44,7 +44,7 @@ def take_header(
     place = 0 if header else next((i for i, r in enumerate(seen[:DEPTH]) if known and known(r)), -1)
     if place < 0:
         seen[0] = _with_row_names(source, seen[0], width)
-        top = _Top(seen, split.separator, labels, edges=known is not None)
+        top = _Top(seen, split.separator == SPACES, labels, edges=known is not None)
         start, end = top.names()
         if top.is_doubtful(start, end):
             doubt_header(source, rows[start:end])
@@ -52,10 +52,7 @@ def take_header(
         start, end = place, place + 1
     if start:
         lines, text = on_lines([row.line for row in rows[:start]]), " ".join(rows[0].cells).strip()
-        source.notify(
-            f"took {lines} ({quoted(text)}) for a title; {source.option('skip')} and "
-            f"{source.option('header')} say otherwise"
-        )
+        source.notify(f"took {lines} ({quoted(text)}) for a title; skip= and header= say otherwise")
     split.rows = rows[end:]
     if end > start:
         return [_with_row_names(source, row, width) for row in rows[start:end]]
@@ -63,17 +60,14 @@ def take_header(
 
 
 def doubt_header(source: Source, rows: list[Row]) -> None:
-    lines = on_lines([row.line for row in rows])
-    source.notify(f"took {lines} for the header; {source.option('header')} settles it")
+    source.notify(f"took {on_lines([row.line for row in rows])} for the header; header= settles it")
 
 
 class _Top:
     """The first rows of a file, among which text above numbers is looked for."""
 
-    def __init__(
-        self, rows: list[Row], separator: str, labels: Container[str], edges: bool
-    ) -> None:
-        self.rows, self.separator, self.labels, self.edges = rows, separator, labels, edges
+    def __init__(self, rows: list[Row], spaced: bool, labels: Container[str], edges: bool) -> None:
+        self.rows, self.spaced, self.labels, self.edges = rows, spaced, labels, edges
         self.width, data = usual_width(rows), len(rows) // 2
         if edges:
             above = (self._is_title(row) or self._is_words(row) for row in rows)
@@ -92,12 +86,7 @@ class _Top:
             units = [] if self.edges else rows[start + 1 : -1][:3]
             return start, start + 1 + len(list(takewhile(self._has_units, units)))
         # Names that do not match the rows in number are an error, not a title.
-        if (
-            start
-            and self.separator != SPACES
-            and rows[start - 1].cell(0)
-            and rows[start - 1].cell(1)
-        ):
+        if start and not self.spaced and rows[start - 1].cell(0) and rows[start - 1].cell(1):
             return start - 1, start
         return start, start
 
@@ -111,20 +100,19 @@ class _Top:
         """Details of an export, such as "Station;12", can look like data. Find the names below."""
         start = self.first
         for i in range(start + 1, min(len(self.rows) - 1, DEPTH)):
-            above, row = self.rows[i - 1 : i + 1]
-            if is_number(above.cells[0]):
+            if is_number(self.rows[i - 1].cells[0]):
                 break
-            if self.edges and self._has_names(row):
+            if self._has_names(self.rows[i]) and (self.edges or self._starts_anew(i)):
                 start = i
-            elif not self.edges and self._has_names(row) and self._starts_anew(above, row):
-                return i if 2 * i <= len(self.rows) + 2 else start
+                if not self.edges:  # further rows of text are units
+                    break
         return start
 
-    def _starts_anew(self, above: Row, row: Row) -> bool:
-        first = row.cells[0]
+    def _starts_anew(self, i: int) -> bool:
+        above, row, first = self.rows[i - 1], self.rows[i], self.rows[i].cells[0]
         evident = _is_label_name(first) or (len(self.numeric) > 1 and is_text(first))
         apart = row.line > above.line + 1 or not any(above.cells)
-        wordy = not re.search(r"\b\d", "".join(row.cells))
+        wordy = 2 * i <= len(self.rows) + 2 and not re.search(r"\b\d", "".join(row.cells))
         return wordy and (apart or (evident and self._has_number(above)))
 
     def _is_title(self, row: Row) -> bool:
@@ -134,17 +122,13 @@ class _Top:
         lone, misfit = self.width > 1 and len(filled) == 1, len(row.cells) != self.width
         if self.edges:
             nodes = sum(cell in self.labels for cell in filled)
-            return (lone or (misfit and self.separator == SPACES)) and 3 * nodes < len(filled)
+            return (lone or (misfit and self.spaced)) and 3 * nodes < len(filled)
         return (lone and row.cells[0] != "") or (misfit and not self._has_number(row))
 
     def _has_names(self, row: Row) -> bool:
         if self._is_title(row) or (len(row.cells) != self.width and not self.edges):
             return False
-        if (
-            row is self.rows[self.first]
-            and row.cells[0] not in self.labels
-            and self._heads_index(row)
-        ):
+        if row is self.rows[self.first] and self._heads_index(row):
             return True
         if self.edges:
             return self._is_words(row) and any(map(row.cell, self.numeric))
@@ -160,6 +144,8 @@ class _Top:
         """Does the first cell stand above an index or labels? Then the others may be numbers."""
         first, *rest = row.cells
         counting = rest == [str(i) for i in range(self.width - 1)]  # as pandas names columns
+        if first in self.labels:
+            return False
         if first:
             indexed = counting and 0 in self.numeric and is_text(first)
             return not self.edges and self._has_number(row) and (indexed or _is_label_name(first))

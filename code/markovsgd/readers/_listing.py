@@ -76,28 +76,25 @@ class Listing:
             raise source.error(f"the edge ends at {quoted(strays[0])}, which is not a node", line)
         names = [label or node for node, label in self.nodes.items()]
         if shared := [name for name, count in Counter(names).items() if count > 1]:
-            source.notify(
-                f"several nodes have the label {quoted(shared[0])}, so all go by their ids"
-            )
+            source.notify(f"several nodes are labelled {quoted(shared[0])}, so all go by their ids")
             return list(self.nodes), edges
         return names, edges
 
 
 def _merge_spellings(source: Source, labels: list[str]) -> tuple[list[str], NDArray[np.int64]]:
     """Merge Unicode's two ways to store an accent. Return the nodes, and each label's place."""
-    places, _ = pd.factorize(np.array([normalize("NFC", label) for label in labels], dtype=object))
-    firsts = np.unique(places, return_index=True)[1]
-    names = [labels[i] for i in firsts.tolist()]
-    if len(names) < len(labels):
-        merged = listed(labels[i] for i in np.delete(np.arange(len(labels)), firsts))
-        source.notify(f"merged the two ways in which Unicode stores the accents of {merged}")
+    spellings: dict[str, str] = {}
+    spelt = [spellings.setdefault(normalize("NFC", label), label) for label in labels]
+    if merged := [label for label, name in zip(labels, spelt, strict=True) if label != name]:
+        source.notify(f"merged the two ways in which Unicode stores accents in {listed(merged)}")
+    places, names = pd.factorize(np.array(spelt, dtype=object))
     looks: dict[str, str] = {}
     for name in names:
         look = normalize("NFKC", name).casefold().strip().removesuffix(".0").rstrip(".")
         if (other := looks.setdefault(look, name)) != name:
             source.notify(f"{quoted(other)} and {quoted(name)} look alike, but are two nodes")
             break
-    return names, places
+    return names.tolist(), places
 
 
 def _assemble(

@@ -134,21 +134,15 @@ def read_node_link(source: Source) -> Listing:
         data = json.loads(source.text)
     except ValueError as error:
         raise source.error(f"this is not JSON, or is damaged ({printable(str(error))})") from None
-
-    def label(node: object) -> str:
-        return str(tuple(node) if isinstance(node, list) else node)
-
     listing = Listing(source)
     try:
-        # Nodes without an id are numbered from 0, as D3 does it, and go by their names.
-        for i, node in enumerate(data["nodes"]):
-            name = None if "id" in node else label(node.get("name", i))
-            listing.declare(label(node.get("id", i)), name)
+        for node in data["nodes"]:
+            listing.declare(str(node["id"]))
         for edge in data["links" if "links" in data else "edges"]:
             weight = weight_of(str(edge.get("weight")))
-            listing.add(label(edge["source"]), label(edge["target"]), weight)
+            listing.add(str(edge["source"]), str(edge["target"]), weight)
     except (AttributeError, KeyError, TypeError):
-        needs = "'nodes', and 'links' or 'edges' that each have a 'source' and a 'target'"
+        needs = "'nodes' with an 'id', and 'links' or 'edges' with a 'source' and a 'target'"
         raise source.error(f"this is not node-link JSON, which has {needs}") from None
     listing.directed = bool(data.get("directed"))
     return listing

@@ -64,8 +64,7 @@ def read_pajek(source: Source) -> Listing:
         section = title[0].lower()
         if section == "*network" and not listing.nodes:
             if rows:
-                advice = f"If it is a title, pass it with {source.option('skip')}"
-                raise source.error(f"there is text before *Vertices. {advice}", rows[0].line)
+                raise source.error("text stands before *Vertices. Pass it with skip=", rows[0].line)
         elif section in ("*network", "*partition", "*vector", "*cluster"):
             source.notify(f"read the first network, and nothing from line {line} on")
             break
@@ -133,11 +132,8 @@ def _read_matrix(listing: Listing, rows: list[Row], first_mode: int, line: int) 
 
 def _numbered_nodes(source: Source, count: int, line: int) -> dict[str, str | None]:
     if count > MAX_UNLISTED_NODES + len(source.text) // 2:
-        raise source.error(
-            f"it declares {counted(count, 'node')}, far more than a file of this length can list "
-            f"(the limit is {MAX_UNLISTED_NODES:,} more)",
-            line,
-        )
+        problem = f"it declares {count:,} nodes, far more than a file of this length can list"
+        raise source.error(f"{problem} (the limit is {MAX_UNLISTED_NODES:,} more)", line)
     return dict.fromkeys(map(str, range(1, count + 1)))
 
 

@@ -11,6 +11,10 @@ Missing = float | str | Iterable[float | str] | None
 SPACES = " "
 ONE_COLUMN = "\n"
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": SPACES, "none": ONE_COLUMN}
+_OPTION = re.compile(
+    r"(?<!\S)(format|ends|separator|decimal|header|skip|comments|encoding|member|missing|rows)="
+    r"('[^' ]+')?(?![^ ,;])(?! \(--)"
+)
 
 
 @dataclass
@@ -30,24 +34,24 @@ class Options:
         if self.separator is not None:
             self.separator = _SEPARATORS.get(self.separator, self.separator)
 
-    def spelt(self, name: str) -> str:
-        """An option as Python and the command line spell it."""
-        return f"{name}= ({self.flags}{name})"
+    def with_flags(self, message: str) -> str:
+        """Follow each option in a message, such as skip= or format='gml', with its flag."""
 
-    def offer(self, name: str, value: str) -> str:
-        """The same, with a value."""
-        return f"{name}='{value}' ({self.flags}{name} '{value}')"
+        def spell(match: re.Match[str]) -> str:
+            flag = " ".join(filter(None, match.groups()))
+            return f"{match[0]} ({self.flags}{flag})"
+
+        return _OPTION.sub(spell, message)
 
     def fault(self) -> str | None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator == '"'):
-            return f"{self.spelt('separator')} takes one character, 'tab', 'space' or 'none'"
+            return "separator= takes one character, 'tab', 'space' or 'none'"
         if self.decimal not in (None, ".", ","):
-            return f"{self.spelt('decimal')} takes '.' or ','"
+            return "decimal= takes '.' or ','"
         if self.skip < 0:
-            return f"{self.spelt('skip')} cannot be negative"
+            return "skip= cannot be negative"
         if not 1 <= self.span[0] <= self.span[1]:
-            forms = "such as '401:', ':60' or '11:20', counted from 1 with both ends included"
-            return f"{self.spelt('rows')} takes a range {forms}"
+            return "rows= takes a range such as '401:' or ':60', from 1 and with both ends included"
         return None
 
     @cached_property

@@ -101,11 +101,11 @@ def split_rows(source: Source, *, pairs: bool) -> Rows:
 
 def choose_rows(source: Source, split: Rows) -> None:
     """Keep the rows of data that the caller asks for. The block always lies among them."""
-    (first, last), count, option = source.options.span, len(split), source.option("rows")
+    (first, last), count = source.options.span, len(split)
     if first > count > 0:
-        raise source.error(f"{option} starts at {first:,}, and the last row is {count:,}")
+        raise source.error(f"rows= starts at {first:,}, and the last row is {count:,}")
     if count < last < sys.maxsize:
-        source.notify(f"{option} ends at {last:,}, and the last row is {count:,}")
+        source.notify(f"rows= ends at {last:,}, and the last row is {count:,}")
     split.rows = split.rows[first - 1 : last - (count - len(split.rows))]
 
 
@@ -136,7 +136,7 @@ def _abridge(source: Source) -> tuple[dict[int, str], str, range]:
 
 def _settle_separator(source: Source, lines: dict[int, str], pairs: bool) -> str:
     """Find the separator, and remove the lines that only frame the table."""
-    separator, option = source.options.separator, source.option("separator")
+    separator = source.options.separator
     filled = [number for number, line in lines.items() if line.strip()]
     if len(filled) > 1 and lines[filled[0]].startswith("```") and lines[filled[-1]] == "```":
         del lines[filled.pop(0)], lines[filled.pop()]
@@ -146,9 +146,7 @@ def _settle_separator(source: Source, lines: dict[int, str], pairs: bool) -> str
     if separator is not None:
         return separator
     if len(filled) > 2 and _RULE.fullmatch(lines[filled[1]]):
-        source.notify(
-            f"took line {filled[1]} for a rule under the header; to keep it, set {option}"
-        )
+        source.notify(f"took line {filled[1]} for a rule under the header; separator= keeps it")
         del lines[filled.pop(1)]
     texts = [lines[number] for number in filled]
     plain = [line for line in texts if not _is_marked(source, line)]
@@ -228,10 +226,9 @@ def _comments_among(source: Source, split: Rows) -> list[Row]:
         elif above + prose + misfit < 2:
             remark = misfit or numbered or (prose and split.separator == SPACES)
             (skipped if remark else doubtful).append(line)
-    option = source.option("comments")
     if skipped:
-        source.notify(f"skipped {on_lines(skipped)} as comment; to keep it, set {option} to 'none'")
+        source.notify(f"skipped {on_lines(skipped)} as comment; comments='none' keeps it")
     if doubtful:
-        source.notify(f"read {on_lines(doubtful)} as data, not comment; {option} names the marks")
+        source.notify(f"read {on_lines(doubtful)} as data, not comment; comments= names the marks")
     kept.update(doubtful)
     return [row for row in marked if row.line not in kept]

@@ -51,15 +51,14 @@ def find_separator(source: Source, lines: list[str], pairs: bool) -> str:
         if not all(best in line for line in bare[titled:]):
             return SPACES
         if all(best in word for line in bare for word in words(line)):
-            option = source.option("separator")
-            source.notify(f"split at '{best}', not at spaces; {option} settles it")
+            source.notify(f"split at '{best}', not at spaces; separator= settles it")
     return best
 
 
 def _is_one_column(source: Source, lines: list[str], agreement: int) -> bool:
     """Is 20,5 or 1 200 one number here, or two?"""
     first = next((i for i, line in enumerate(lines) if is_number(line)), len(lines))
-    numbers, option = lines[first:], source.option("separator")
+    numbers = lines[first:]
     if sum(is_number(s) and not re.search("[, ]", s.strip()) for s in numbers) > agreement:
         return True
     if not numbers or any(is_text(line.strip('"')) for line in numbers):
@@ -73,15 +72,10 @@ def _is_one_column(source: Source, lines: list[str], agreement: int) -> bool:
     # Above 20,5 the header "x, °C" names one column, and "t,x" names two.
     wholes = [re.sub(r"\D", "", line.partition(",")[0]) for line in numbers]
     counting = first and all((len(a), a) < (len(b), b) for a, b in pairwise(wholes))
+    read = f"read {quoted(numbers[0])} as"
     if ", " in name and not counting:
-        source.notify(
-            f"read {quoted(numbers[0])} as one number, under {quoted(name)}; if those are two "
-            f"columns, set {option} to ','"
-        )
+        source.notify(f"{read} one number, under {quoted(name)}; for two, set separator=','")
         return True
     if "," in marks and (", " in name or not counting):
-        source.notify(
-            f"read {quoted(numbers[0])} as two columns; if the comma is a decimal mark, "
-            f"set {option} to 'none'"
-        )
+        source.notify(f"{read} two columns; if the comma is a decimal mark, set separator='none'")
     return False

@@ -93,17 +93,15 @@ class Table:
         It may be left out if only one column holds numbers.
         """
         found = self._numeric() if column is None else [self._find(column)]
-        if len(found) == 2 and not self._names[0] and self._names[found[1]] and found[0] == 0:
+        if len(found) == 2 and found[0] == 0 and not self._names[0] and self._names[found[1]]:
             del found[0]  # pandas and R leave their index unnamed
         if len(found) != 1 and len(self.columns) > 1:
             raise self._source.error(f"choose among {listed(self.columns, 20)} with --column")
         index = found[0] if found else 0
         values = self._floats(index)
         if gaps := [self.lines[row] for row in np.flatnonzero(np.isnan(values))]:
-            self._source.notify(
-                f"column {quoted(self.columns[index])} has "
-                f"{counted(len(gaps), 'missing value')}, on {on_lines(gaps)}"
-            )
+            name, count = quoted(self.columns[index]), counted(len(gaps), "missing value")
+            self._source.notify(f"column {name} has {count}, on {on_lines(gaps)}")
         return values
 
     def to_frame(self) -> pd.DataFrame:
@@ -138,11 +136,8 @@ class Table:
                 raise source.error(f"columns {numbers} are all {quoted(wanted)}. Give a number")
         if wanted in map(str, range(1, len(self.columns) + 1)):
             return int(wanted) - 1
-        raise source.error(
-            f"there is no column {quoted(wanted)} among {listed(self.columns, 20)}. If those are "
-            f"wrong, set {source.option('skip')}, {source.option('header')} or "
-            f"{source.option('separator')}"
-        )
+        problem = f"there is no column {quoted(wanted)} among {listed(self.columns, 20)}"
+        raise source.error(f"{problem}. If those are wrong, set skip=, header= or separator=")
 
     def _numeric(self) -> list[int]:
         return [
@@ -187,19 +182,12 @@ class Table:
         return values
 
     def _explain(self, index: int, cell: str, decimal: str) -> str:
-        option = self._source.option
         if cell in self._names[index]:
-            return f"the header repeats. Remove the line, or read one part with {option('rows')}"
+            return "the header repeats. Remove the line, or read one part with rows="
         place = f"{quoted(cell)} in column {quoted(self.columns[index])}"
         if is_number(cell) and not fits(cell, decimal):
-            return (
-                f"{place} is not a number with the decimal mark '{decimal}'. Use one mark, and "
-                f"name it with {option('decimal')}"
-            )
-        return (
-            f"{place} is not a finite number. Mend it, name it with {option('missing')}, or "
-            f"pass it with {option('skip')} or {option('rows')}"
-        )
+            return f"{place} does not fit the decimal mark '{decimal}'. Use one, and set decimal="
+        return f"{place} is not a finite number. Mend it, or set missing=, skip= or rows="
 
     def _likely_decimal(self, cells: list[str]) -> str:
         """Settle a column in which every mark, as in 1,234, could also stand between thousands."""
@@ -213,12 +201,10 @@ class Table:
             return "."
         doubt = f"{quoted(cells[row])} could hold a decimal mark or a mark between thousands"
         if "." in cells[row] or separator not in ",;":
-            raise source.error(f"{doubt}. Set {source.option('decimal')}", self.lines[row])
+            raise source.error(f"{doubt}. Set decimal=", self.lines[row])
         decimal = "," if separator == ";" else "."
-        source.notify(
-            f"{doubt}, and was read as {to_float(cells[row], decimal):g}; "
-            f"{source.option('decimal')} settles it"
-        )
+        value = to_float(cells[row], decimal)
+        source.notify(f"{doubt}, and was read as {value:g}; decimal= settles it")
         return decimal
 
 
@@ -231,13 +217,10 @@ def _check_rows(source: Source, split: Rows, width: int) -> None:
         # Blanks leave no trace of an empty cell, so the others would shift.
         short = len(cells) < width and (line == unended or split.separator == SPACES)
         if short or any(cells[width:]):
-            advice = (
-                f"Mend the line, quote text that holds the separator, or set "
-                f"{source.option('separator')}, {source.option('skip')} or {source.option('rows')}"
-            )
+            advice = "Mend the line, quote text with a separator, or set separator=, skip= or rows="
             if mark := re.match(r"[@!*/;&$>]", cells[0]):
                 marks = (source.options.comments or "#") + mark[0]
-                advice = f"If it is a comment, set {source.options.offer('comments', marks)}"
+                advice = f"If it is a comment, set comments='{marks}'"
             problem = f"{counted(len(cells), 'field')} where {width} are expected"
             raise source.error(f"{problem}. {advice}", line)
     if sum(len(row.cells) for row in rows) * 20 < width * len(rows):

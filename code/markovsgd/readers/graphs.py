@@ -103,13 +103,13 @@ def read_graph(
     if name == "edgelist":
         return read_edge_list(source, ends, named=format is not None).simple_graph()
     if name not in _READERS:
-        raise source.error(f"{source.option('format')} takes {listed(['edgelist', *_READERS], 9)}")
+        raise source.error(f"format= takes {listed(['edgelist', *_READERS], 9)}")
     unused = (
         {"ends": ends} if name == "matrix" else {"ends": ends, "missing": missing, "rows": rows}
     )
     for option, value in unused.items():
         if value is not None:
-            raise source.error(f"{source.option(option)} does not apply to the format '{name}'")
+            raise source.error(f"{option}= does not apply to the format '{name}'")
     return _READERS[name](source).simple_graph()
 
 
@@ -119,7 +119,5 @@ def _recognise(source: Source) -> str:
     if name == "edgelist" or name in _READERS:
         return name
     offer = _OFFERS.get(name, "edgelist")
-    raise source.error(
-        f"this looks like {name}. If its format is '{offer}', set "
-        f"{source.options.offer('format', offer)}; else save it as an edge list or as GraphML"
-    )
+    advice = f"If it is '{offer}', set format='{offer}'; else save it as an edge list or as GraphML"
+    raise source.error(f"this looks like {name}. {advice}")

@@ -2,10 +2,10 @@
 
 import math
 import re
-import unicodedata
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -81,10 +81,8 @@ def read_table(
     split = split_rows(source, pairs=False)
     headers = take_header(source, split)
     if header is None and not headers and _starts_with_column_numbers(split.rows):
-        source.notify(
-            f"read line {split.rows[0].line} as data; if it numbers the columns, as pandas does, "
-            f"set {source.option('header')}"
-        )
+        line = split.rows[0].line
+        source.notify(f"read line {line} as data; if it is pandas' column numbers, set header=")
     if split.separator == ONE_COLUMN and split.rows:
         top, filled = (headers or split.rows[:1])[-1].line, {row.line for row in split.rows}
         gaps = [n for n in split.empty if top < n < split.rows[-1].line and n not in filled]
@@ -197,26 +195,19 @@ def _report_interruptions(table: Table) -> None:
     source, split = table._source, table._split
     span = range(split.rows[0].line, split.rows[-1].line)
     if empty := [line for line in split.empty if line in span]:
-        source.notify(
-            f"passed over {counted(len(empty), 'empty row')}, on {on_lines(empty)}; "
-            "to keep a gap in a series, write NA in its row"
-        )
+        source.notify(f"passed over the empty {on_lines(empty)}; to keep a gap, write NA there")
     if remarks := [row.line for row in split.comments if row.line in span]:
         after = source.options.span[0] + bisect(table.lines, remarks[0])
-        source.notify(
-            f"comments interrupt the rows, on {on_lines(remarks)}; if the rows above are a "
-            f"warm-up or another run, set {source.option('rows')} to '{after}:'"
-        )
+        advice = f"if the rows above are a warm-up or another run, set rows='{after}:'"
+        source.notify(f"comments interrupt the rows, on {on_lines(remarks)}; {advice}")
 
 
 def _report_look_alikes(source: Source, values: dict[str, Any], labels: set[str]) -> None:
     """Spell out the difference where a label misses its node by a character that does not show."""
-    lacking = {unicodedata.normalize("NFKC", label): label for label in labels - values.keys()}
+    lacking = {normalize("NFKC", label): label for label in labels - values.keys()}
     for name in values if lacking else ():
-        if name not in labels and (node := lacking.get(unicodedata.normalize("NFKC", name))):
-            source.notify(
-                f"the label {name!a} looks like the node {node!a}, but is spelt otherwise"
-            )
+        if name not in labels and (node := lacking.get(normalize("NFKC", name))):
+            source.notify(f"the label {name!a} looks like the node {node!a}, but differs from it")
             return
 
 
@@ -239,15 +230,11 @@ def _value_columns(table: Table, key: int) -> list[int]:
     found = [i for i in found if table._names[i] and i not in ids] or found
     found = [i for i in table._called(_VALUE_NAME) if i in found] or found
     family = {re.sub(r"\d{1,3}$", "#", plain_name(table.columns[i])) for i in found}
+    names = listed((table.columns[i] for i in found), 10)
     if len(found) > 1 and (len(family) > 1 or not all(table._names[i] for i in found)):
-        raise table._source.error(
-            f"any of {listed((table.columns[i] for i in found), 10)} could hold the values. "
-            "Choose one, or several for a vector, with column= (--column)"
-        )
+        advice = "Choose one, or several for a vector, with column= (--column)"
+        raise table._source.error(f"any of {names} could hold the values. {advice}")
     if len(others) > 1:
-        table._source.notify(
-            f"took the labels from {quoted(table.columns[key])} and the values from "
-            f"{listed(table.columns[i] for i in found)}; label= (--label) and column= (--column) "
-            "choose others"
-        )
+        taken = f"took the labels from {quoted(table.columns[key])} and the values from {names}"
+        table._source.notify(f"{taken}; label= (--label) and column= (--column) choose others")
     return found

@@ -31,15 +31,14 @@ _GRAPH_NAME = re.compile(r"\.(gml|graphml|mtx|net|paj|edges|edgelist)(\.gz)?$|(^
 
 
 def on_lines(lines: list[int]) -> str:
-    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
-    return f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:5]))}{more}"
+    return f"line{'s' * (len(lines) > 1)} {listed(lines, show=str)}"
 
 
 class Source:
     """The text of one file, with ``\\n`` line ends and its skipped lines left empty."""
 
     def __init__(self, path: FilePath, options: Options) -> None:
-        self.name, self.options, self.option = printable(Path(path).name), options, options.spelt
+        self.name, self.options = printable(Path(path).name), options
         if fault := options.fault():
             raise self.error(fault)
         with open(path, "rb") as stream:
@@ -55,7 +54,7 @@ class Source:
             # Python's csv module ends rows with \r\r\n in a file opened carelessly on Windows.
             text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         *skipped, rest = text.split("\n", min(options.skip, len(text)))
-        self.text = "\n" * len(skipped) + rest * (len(skipped) == options.skip)
+        self.text = "\n" * options.skip + rest if len(skipped) == options.skip else ""
         if "\0" in self.text:
             line = self.line_at(self.text.index("\0"))
             raise self.error("a zero byte: the file is damaged, or is not text", line)
@@ -63,10 +62,11 @@ class Source:
             raise self.error("the file is empty" + " after the skipped lines" * bool(options.skip))
 
     def error(self, text: str, line: int | None = None) -> ValueError:
-        return ValueError(f"{self.name}{f', line {line}' if line else ''}: {text}.")
+        place = f"{self.name}, line {line}" if line else self.name
+        return ValueError(f"{place}: {self.options.with_flags(text)}.")
 
     def notify(self, text: str) -> None:
-        notify(f"{self.name}: {text}.")
+        notify(f"{self.name}: {self.options.with_flags(text)}.")
 
     def line_at(self, position: int) -> int:
         return self.text.count("\n", 0, position) + 1
@@ -134,27 +134,23 @@ class Source:
             found = [name for name in found if _GRAPH_NAME.search(name)] or found
         if len(found) != 1:
             holds = f"the archive holds {listed(names, 10) or 'no file'}"
-            raise self.error(f"{holds}. Name one with {self.option('member')}")
+            raise self.error(f"{holds}. Name one with member=")
         if member is None and len(names) > 1:
-            self.notify(
-                f"read {quoted(found[0])}, of {len(names)} files in the archive; "
-                f"{self.option('member')} chooses another"
-            )
+            self.notify(f"read {quoted(found[0])}, of {len(names)} files; member= chooses another")
         return found[0]
 
     def _decode(self, data: bytes) -> str:
-        option = self.option("encoding")
         encoding = self.options.encoding or _detect_encoding(data)
         try:
             text = data.decode(encoding)
         except UnicodeDecodeError as error:
             line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-            problem = f"the file is damaged, or is not {encoding}. Name the encoding with {option}"
+            problem = f"the file is damaged, or is not {encoding}. Name the encoding with encoding="
             raise self.error(problem, line) from None
         except (LookupError, ValueError):
-            raise self.error(f"{quoted(encoding)} is not an encoding. Set {option}") from None
+            raise self.error(f"{quoted(encoding)} is not an encoding. Set encoding=") from None
         if encoding == "Windows-1252" and not self.options.encoding and not text.isascii():
-            self.notify(f"read as {encoding}; {option} names another encoding")
+            self.notify(f"read as {encoding}; encoding= names another encoding")
         return text
 
 
