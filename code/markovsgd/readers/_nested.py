@@ -1,6 +1,7 @@
 """GML, GraphML, GEXF and node-link JSON, with bounded nesting and errors that name the line.
 
 networkx refuses GML with repeated edges, accents or no labels, and turns the label 007 into 7.
+In the other formats it adds a node for an edge's unknown end.
 """
 
 import html
@@ -46,9 +47,8 @@ class Element:
             raise self.error(f"the {self.path[-1]} lacks its {key}")
         return self.fields[key]
 
-    def get(self, *keys: str) -> str:
-        """The first of these fields that is there."""
-        return next((self.fields[key] for key in keys if key in self.fields), "")
+    def get(self, key: str, other: str = "") -> str:
+        return self.fields.get(key, self.fields.get(other, ""))
 
     def error(self, problem: str) -> ValueError:
         return self.source.error(problem, self.line)
@@ -76,7 +76,7 @@ def read_graphml(source: Source) -> Listing:
     names: dict[str, str | None] = {}
     node, default, is_weight = "", None, False
     for item in _one_graph(_parse_xml(source, "graphml"), ["graphml", "graph"]):
-        key = keys.get(item.get("key"), item.get("key"))
+        key = item.fields.get("key", "")
         match item.path:
             case [*_, "key"]:
                 keys[item["id"]] = item.get("attr.name", "id").lower()
@@ -88,12 +88,12 @@ def read_graphml(source: Source) -> Listing:
             case [*_, "graph", "node"]:
                 node = item["id"]
                 listing.declare(node, line=item.line)
-            case [*_, "graph", "node", "data"] if key == "name":
+            case [*_, "graph", "node", "data"] if keys.get(key, key) == "name":
                 names[node] = item.text
             case [*_, "graph", "edge"]:
                 listing.add(item["source"], item["target"], default, item.line)
                 listing.directed |= item.get("directed") == "true"
-            case [*_, "graph", "edge", "data"] if key == "weight":
+            case [*_, "graph", "edge", "data"] if keys.get(key, key) == "weight":
                 listing.weights[-1] = weight_of(item.text)
             case [*_, "hyperedge"]:
                 raise item.error("a hyperedge has no place in a simple graph")

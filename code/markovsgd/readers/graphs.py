@@ -99,7 +99,8 @@ def read_graph(
     options = Options(separator, decimal, header, skip, comments, encoding, member, missing, rows)
     source = Source(path, options)
     # Whoever names the layout has an edge list, whatever its first label resembles.
-    name = (format or ("edgelist" if separator or ends is not None else _recognise(source))).lower()
+    laid_out = separator is not None or ends is not None
+    name = (format or ("edgelist" if laid_out else _recognise(source))).lower()
     if name == "edgelist":
         return read_edge_list(source, ends, named=format is not None).simple_graph()
     if name not in _READERS:
