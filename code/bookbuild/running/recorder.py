@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from markovsgd.report import Notebook
 from markovsgd.report.claims import Record
+from markovsgd.report.figures import pictures_of
 
 from .frames import frames_data
 from .records import KEY
@@ -26,5 +27,6 @@ class Recorder(Notebook):
     def show(self, record: Record) -> None:
         display({"text/plain": record["kind"]}, metadata={KEY: record}, raw=True)
 
-    def animate(self, frames: Sequence[Sequence[Figure]]) -> Record:
-        return {"shapes": frames_data([[figure.axes[0] for figure in frame] for frame in frames])}
+    def animate(self, frames: Sequence[Sequence[Figure]], first: int) -> Record:
+        shapes = frames_data([[figure.axes[0] for figure in frame] for frame in frames])
+        return {"shapes": shapes, "pictures": pictures_of(frames[first])}

@@ -180,8 +180,7 @@ class Chapter:
             "start": first,
             "switch": not all(isinstance(value, numbers.Real) for value in values),
             "play": play,
-            **self._screen.animate(frames),
-            "pictures": pictures_of(frames[first]),
+            **self._screen.animate(frames, first),
         }
         self._screen.show(record)
 

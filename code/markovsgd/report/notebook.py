@@ -44,10 +44,11 @@ class Screen:
         elif text := text_of(record):
             print(text)
 
-    def animate(self, frames: Sequence[Sequence[Figure]]) -> Record:
-        """What a slider's record needs to show all its frames."""
+    def animate(self, frames: Sequence[Sequence[Figure]], first: int) -> Record:
+        """What a slider's record needs: the ``pictures`` of one frame, and a way to show all."""
+        still = pictures_of(frames[first])  # Before the others, since a second layout shifts it.
         drawn = (side_by_side(pictures_of(frame, FRAME_DPI)) for frame in frames if _shell())
-        return {"frames": [picture["png"] for picture in drawn]}
+        return {"pictures": still, "frames": [picture["png"] for picture in drawn]}
 
 
 class Notebook(Screen):
