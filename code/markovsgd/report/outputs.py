@@ -22,7 +22,8 @@ Output = tuple[dict[str, str], dict[str, Any]]
 def text_of(record: Record) -> str:
     if box := box_of(record):
         rows = " ".join(f"{title}{title and ': '}{text}" for title, text in box.rows)
-        lines = [f"{box.code or box.source}: {box.badge}. {rows}", box.remark]
+        head = ": ".join(filter(None, [box.code or box.source, box.badge]))
+        lines = [f"{head}. {rows}", box.remark]
         lines += [f"{item.label}: {item.detail}" for item in box.items]
         return "\n".join(filter(None, lines)).replace(r"\$", "$")
     if record["kind"] == "table":
