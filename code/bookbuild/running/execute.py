@@ -155,13 +155,13 @@ class Run:
         folders += [Path(os.environ[name]).resolve() for name in DATA_FOLDERS if os.getenv(name)]
         paths = "|".join(re.escape(str(f)) for f in folders if f != f.parent)
         for cell in _code(notebook):
-            where = self._where(cell.source)
+            where, shown = self._where(cell.source), []
             for record in records.in_cell(cell):
+                shown.append(text_of(record))
                 if record.get("verdict") == NOT_CONFIRMED:
-                    raise BuildError(f"{where} has a claim that fails:\n{text_of(record)}")
+                    raise BuildError(f"{where} has a claim that fails:\n{shown[-1]}")
                 if record["kind"] == "notice" and "notices" not in _tags(cell):
                     raise BuildError(f"{where} is not tagged notices, and gave: {record['text']}")
-            shown = [text_of(record) for record in records.in_cell(cell)]
             for output in cell.outputs:
                 if output.get("name") == "stderr":
                     raise BuildError(f"{where} wrote to standard error:\n{output.text}")

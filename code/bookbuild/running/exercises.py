@@ -127,7 +127,3 @@ def _self_checks(notebook: NotebookNode) -> list[tuple[int, int]]:
 
 def _tagged(notebook: NotebookNode, tag: str) -> Iterator[NotebookNode]:
     return (cell for cell in notebook.cells if tag in cell.metadata.get("tags", []))
-
-
-def _probe(source: str) -> NotebookNode:
-    return v4.new_code_cell(source, metadata={"tags": [PROBE]})

@@ -1,6 +1,5 @@
 """What an executed chapter recorded, and the numbers that it quoted."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,8 +16,7 @@ KEY = "markovsgd"
 
 
 def record_of(output: NotebookNode) -> Record | None:
-    record = output.get("metadata", {}).get(KEY)
-    return record and json.loads(json.dumps(record))
+    return output.get("metadata", {}).get(KEY)
 
 
 def in_cell(cell: NotebookNode, *kinds: str) -> list[Record]:

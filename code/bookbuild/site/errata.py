@@ -9,6 +9,7 @@ from markovsgd.report.text import anchor
 from ..markup import box_html, rich_html
 from ..pages import Book, Page
 from .ledger import address, raw
+from .stage import in_series
 
 OUTCOMES = {
     "holds": ("holds as printed", "hold as printed"),
@@ -24,8 +25,7 @@ def survivors(paper: str, claims: list[Record]) -> str:
     parts = [f"{counts[v]} {OUTCOMES[v][counts[v] > 1]}" for v in OUTCOMES if counts[v]]
     if not parts:
         return "No claim of this paper was checked."
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    return f"Of the {counts.total()} claims that we check, {listed}."
+    return f"Of the {counts.total()} claims that we check, {in_series(parts)}."
 
 
 def entries(book: Book, page: Page, paper: str, records: list[Record]) -> str:

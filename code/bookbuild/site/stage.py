@@ -135,3 +135,8 @@ def filled(page: Page, text: str, quotes: dict[str, Any], escape: Callable[[str]
 
 def as_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>$&|#]", r"\\\g<0>", " ".join(text.split("\n")))
+
+
+def in_series(items: list[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

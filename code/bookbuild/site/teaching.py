@@ -9,6 +9,7 @@ import yaml
 from .. import BuildError
 from ..pages import Book, Page
 from ..running import exercises
+from .stage import in_series
 
 Seconds = Mapping[str, float]
 
@@ -57,8 +58,7 @@ def chapter_map(book: Book, page: Page, seconds: Seconds) -> str:
 
 def _exercises(page: Page) -> str:
     labels = exercises.labels(page) if page.path.is_file() else []
-    links = [f"{{ref}}`{label}`" for label in labels]
-    return " and ".join(filter(None, [", ".join(links[:-1]), *links[-1:]]))
+    return in_series([f"{{ref}}`{label}`" for label in labels])
 
 
 def _duration(seconds: float | None) -> str:
